@@ -1,0 +1,27 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let package = Package(
+  name: "Tideover",
+  platforms: [.iOS(.v16), .macOS(.v13)],
+  products: [
+    .library(name: "Tideover", targets: ["Tideover"]),
+    .library(name: "TideoverTesting", targets: ["TideoverTesting"]),
+    .executable(name: "tide", targets: ["TideoverCLI"]),
+  ],
+  targets: [
+    .systemLibrary(name: "CCurl"),
+    .systemLibrary(name: "CZlib"),
+    .target(name: "Tideover", dependencies: [.onLinux("CCurl"), .onLinux("CZlib")]),
+    .target(name: "TideoverTesting", dependencies: ["Tideover"]),
+    // Without package access, `tide` can do only what an app can.
+    .executableTarget(name: "TideoverCLI", dependencies: ["Tideover", "TideoverTesting"], packageAccess: false),
+  ],
+  swiftLanguageModes: [.v6]
+)
+
+extension Target.Dependency {
+  static func onLinux(_ name: String) -> Target.Dependency {
+    .target(name: name, condition: .when(platforms: [.linux]))
+  }
+}

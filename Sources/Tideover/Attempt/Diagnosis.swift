@@ -1,0 +1,31 @@
+/// What a failed attempt means for the scheduler.
+struct Diagnosis: Sendable {
+  /// Whose trouble it is.
+  enum Cause: Sendable {
+    /// Trying again would not help.
+    case final
+    /// This command's alone, and it may pass.
+    case command
+    /// This command's alone, and it gets only a few quick tries.
+    case damaged
+    /// No connection: the origin's or the device's, depending on the network.
+    case unreachable
+    case origin
+    case offline
+    case signIn
+  }
+
+  var failure: CommandFailure
+  var cause: Cause = .final
+  /// Whether sending the request again cannot apply it twice.
+  var mayRepeat: Bool = false
+  /// Whether the origin replied, which shows that it is up unless the reply says otherwise.
+  var wasAnswered: Bool = false
+  /// Whether this refusal is the true result of an earlier attempt in doubt.
+  var settlesDoubt: Bool = false
+  /// Whether only the GET after a write's redirect is left to do.
+  var fetchesResult: Bool = false
+  var retryAfter: Double?
+  /// How long to keep trying, in place of the policy's time.
+  var retryTime: Double?
+}

@@ -1,0 +1,172 @@
+import Foundation
+
+/// Takes one attempt through middleware, redirects and the transport, and records what really went on the wire.
+///
+/// Delivery is judged from that record, never from what a middleware returns or throws.
+final class Exchange: Sendable {
+  /// What differs between the attempts of one command.
+  struct Setting: Sendable {
+    var number: Int
+    var isInDoubt: Bool
+    /// The GET that fetches the result, if an earlier attempt's write was answered with a redirect.
+    var resultFetch: Redirect?
+    /// Attaches credentials, and returns the secrets in them.
+    var authorize: (@Sendable (inout HTTPRequest) throws -> [String])?
+    /// Asked before each hop. False means that the command has been stopped.
+    var mayTransmit: @Sendable () -> Bool
+  }
+
+  /// What the attempt did.
+  struct Record: Sendable {
+    /// The delivery of the hop that carried the request itself.
+    var delivery: Delivery = .notSent
+    /// That hop's status.
+    var status: Int?
+    var resultFetch: Redirect?
+    /// Whether the command's own origin replied to any hop.
+    var wasAnswered: Bool = false
+    var leftOrigin: Bool = false
+    /// Whether the last hop carried credentials.
+    var wasAuthorized: Bool = false
+    var reachedTransport: Bool = false
+    var isSending: Bool = false
+    var secrets: [String] = []
+  }
+
+  private let plan: Plan
+  private let pipeline: Pipeline
+  private let setting: Setting
+  private let state: Locked<Record>
+
+  init(_ plan: Plan, pipeline: Pipeline, setting: Setting) {
+    self.plan = plan
+    self.pipeline = pipeline
+    self.setting = setting
+    state = Locked(Record(delivery: setting.resultFetch == nil ? .notSent : .unknown, resultFetch: setting.resultFetch))
+  }
+
+  var record: Record { state.current }
+
+  /// Makes the attempt and judges it. Also returns the response, if there was one.
+  func verdict<Output>(
+    coder: Coder, _ decode: (HTTPResponse, Coder) throws -> Output
+  ) async -> (Judge.Verdict<Output>, HTTPResponse?) {
+    func judge() -> Judge {
+      Judge(plan: plan, coder: coder, record: record, isInDoubt: setting.isInDoubt, clock: pipeline.clock)
+    }
+    do {
+      let response = try await run()
+      return (judge().judge(response) { try decode($0, coder) }, response)
+    } catch {
+      return (.failure(judge().judge(error, wasInterrupted: Task.isCancelled)), nil)
+    }
+  }
+
+  private func run() async throws -> HTTPResponse {
+    var request = setting.resultFetch?.request ?? plan.request
+    if let hooks = plan.options.hooks {
+      do { try await hooks.willSend(&request, isInDoubt: setting.isInDoubt) } catch {
+        throw error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)
+      }
+    }
+    return try await pass(request, to: 0)
+  }
+
+  private func pass(_ request: HTTPRequest, to index: Int) async throws -> HTTPResponse {
+    guard index < pipeline.middleware.count else { return try await send(request) }
+    let context = MiddlewareContext(request: request, attempt: setting.number) {
+      try await self.pass($0, to: index + 1)
+    }
+    return try await pipeline.middleware[index].intercept(context)
+  }
+
+  private func send(_ first: HTTPRequest) async throws -> HTTPResponse {
+    if plan.isWrite, setting.resultFetch == nil, !pipeline.middleware.isEmpty { try claimWrite() }
+    defer { if plan.isWrite { state.withLock { $0.isSending = false } } }
+
+    var (request, url) = try first.checked()
+    var leftOrigin = setting.resultFetch != nil && url.origin != plan.url.origin
+    if leftOrigin { request.headers.removeAll { !HTTPHeaders.isHarmless($0) } }
+    for _ in 0...max(pipeline.maxRedirects, 0) {
+      let response = try await hop(request, url, leftOrigin: leftOrigin)
+      guard (301...308).contains(response.status), !plan.options.acceptedStatuses.contains(response.status),
+        let redirect = try redirect(for: response, to: request, at: url)
+      else { return response }
+      leftOrigin = leftOrigin || redirect.url.origin != url.origin
+      (request, url) = (redirect.request, redirect.url)
+      state.withLock { record in
+        if redirect.followsWrite, !plan.role.isSignIn {
+          record.resultFetch = redirect
+        } else if record.resultFetch == nil {
+          // The server did not act on this hop, so the next one carries the request.
+          record.delivery = .notSent
+        }
+      }
+    }
+    state.withLock { $0.delivery = .unknown }
+    throw CommandFailure(.redirect, detail: "There were more than the limit of \(pipeline.maxRedirects) redirects.")
+  }
+
+  /// A middleware may call `proceed` twice, but not so that a write could land twice.
+  private func claimWrite() throws {
+    try state.withLock { record in
+      guard !record.isSending, record.delivery != .unknown else {
+        throw CommandFailure(.middleware, detail: "A middleware tried to repeat a write that may have been applied.")
+      }
+      record.isSending = true
+    }
+  }
+
+  private func hop(_ request: HTTPRequest, _ url: AbsoluteURL, leftOrigin: Bool) async throws -> HTTPResponse {
+    var context = TransportContext(request: request)
+    context.maxBodyBytes = plan.maxBodyBytes
+    context.timeout = plan.timeout
+    let authorize = !leftOrigin && url.origin == plan.url.origin ? setting.authorize : nil
+    let secrets = try authorize?(&context.request)
+    guard setting.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
+    let before = state.withLock { record in
+      defer { record.delivery = .unknown }
+      record.reachedTransport = true
+      record.leftOrigin = leftOrigin
+      record.wasAuthorized = secrets != nil
+      if let secrets { record.secrets = secrets }
+      return record.delivery
+    }
+    do {
+      var response = try await pipeline.transport.send(context)
+      response.finalURL = url.text
+      state.withLock { record in
+        record.wasAnswered = record.wasAnswered || !leftOrigin
+        guard record.resultFetch == nil else { return }
+        record.status = response.status
+        if (400...499).contains(response.status) { record.delivery = .refused }
+      }
+      return response
+    } catch let error as TransportError {
+      if error.stage == .notSent { state.withLock { $0.delivery = before } }
+      throw error
+    } catch {
+      let cause = error as NSError
+      var wrapped = TransportError(error is CancellationError ? .cancelled : .connectionLost, stage: .sent)
+      (wrapped.domain, wrapped.code) = (cause.domain, cause.code)
+      throw wrapped
+    }
+  }
+
+  private func redirect(for response: HTTPResponse, to request: HTTPRequest, at url: AbsoluteURL) throws -> Redirect? {
+    do {
+      guard let redirect = try Redirect(response, to: request, at: url) else { return nil }
+      guard redirect.url.origin != url.origin else { return redirect }
+      if plan.role.isSignIn { throw InvalidRequest("A sign-in was redirected to another origin.") }
+      let concernsWrite = redirect.followsWrite || record.resultFetch != nil
+      if concernsWrite, !plan.options.fetchesResultFromOtherOrigins {
+        throw InvalidRequest("A write was redirected to another origin, \(redirect.url.origin).")
+      }
+      return redirect
+    } catch {
+      var failure = CommandFailure(.redirect, wrapping: error)
+      failure.response = response
+      throw failure
+    }
+  }
+}

@@ -1,0 +1,149 @@
+import Foundation
+
+/// Holds the signed-in account for any number of queues, and refreshes its credentials once for all of them.
+///
+/// ```swift
+/// let auth = Authenticator(for: api, store: KeychainCredentialStore(service: "bank")) { $0.refresh = oauth.refresh }
+/// let queue = CommandQueue(baseURL: api) { $0.authenticator = auth }
+/// ```
+public final class Authenticator: Sendable {
+  /// How credentials are attached and renewed.
+  public struct Configuration: Sendable {
+    /// The origins that may be sent the credentials.
+    public var origins: Set<Origin>
+    /// Makes the command that renews rejected credentials; nil means that only a login can.
+    public var refresh: @Sendable (Credentials) -> (any Command<Credentials>)? = { _ in nil }
+    /// Puts credentials in a request, just before each send. Replace it to sign requests or to use another header.
+    public var authorize: @Sendable (inout HTTPRequest, Credentials) throws -> Void = { request, credentials in
+      request.headers["Authorization"] = credentials.scheme + " " + credentials.token
+    }
+    /// Told when credentials could not be saved. They stay in use, and saving is tried again.
+    public var onSaveFailure: @Sendable (any Error) -> Void = { _ in }
+  }
+
+  let configuration: Configuration
+
+  private let store: any CredentialStore
+  private let storeQueue: DispatchQueue = DispatchQueue(label: "tideover.credentials")
+  private let state: Locked<SignInState> = Locked(SignInState())
+  private let snapshots: Broadcast<SignInSnapshot> = Broadcast()
+
+  /// Makes an authenticator whose credentials go only to the origin of `url`.
+  public init(
+    for url: URL, store: any CredentialStore = MemoryCredentialStore(),
+    configure: (inout Configuration) -> Void = { _ in }
+  ) {
+    var configuration = Configuration(origins: Origin(url).map { [$0] } ?? [])
+    configure(&configuration)
+    self.configuration = configuration
+    self.store = store
+  }
+
+  /// The account that is signed in, or whose credentials have expired; it throws if the store cannot be read.
+  public var account: String? {
+    get async throws {
+      try await onStoreQueue { [self] in
+        let snapshot = snapshot
+        guard snapshot.generation == 0 else { return snapshot.account }
+        let found = try store.load()
+        update { $0.didRead(.success(found), for: .userRetried, generation: 0) }
+        return self.snapshot.account
+      }
+    }
+  }
+
+  /// Uses `credentials` from now on. Another account's unfinished commands fail.
+  ///
+  /// It throws if they are the password that was just rejected, or if they could not be saved and so last only
+  /// until the process ends.
+  public func signIn(_ credentials: Credentials) async throws { try await set(credentials) }
+
+  /// Forgets the credentials and fails the account's unfinished commands; it throws if the store could not be cleared.
+  public func signOut() async throws { try await set(nil) }
+
+  /// Waits up to `limit` for a refresh under way, so that a process about to exit does not lose a rotated token.
+  public func finishRenewal(within limit: Duration) async {
+    let end = ContinuousClock.now + limit
+    while snapshot.phase == .busy, ContinuousClock.now < end, !Task.isCancelled {
+      try? await Task.sleep(for: .milliseconds(10))
+    }
+  }
+
+  package var snapshot: SignInSnapshot { state.withLock { $0.snapshot } }
+
+  package func observe(_ receive: @escaping @Sendable (SignInSnapshot) -> Void) -> Subscription {
+    snapshots.observe(receive)
+  }
+
+  func logIn(with login: some Command<Credentials>, runner: any CommandRunner) async throws {
+    let boundary = change { $0.loginBegan() }
+    let result = await Result { try await runner.run(login) }
+    let effect = change { $0.loginEnded(result, boundary: boundary) }
+    _ = try result.get()
+    guard effect != nil else { throw CommandFailure(.accountChanged) }
+    try? await onStoreQueue { [self] in try write() }
+  }
+
+  /// Applies an event, and carries out its effect. A refresh needs `runner`.
+  func update(runner: (any CommandRunner)? = nil, _ event: (inout SignInState) -> SignInState.Effect?) {
+    switch change(event) {
+    case nil:
+      break
+    case .write:
+      storeQueue.async { try? self.write() }
+    case .read(let purpose, let generation):
+      storeQueue.asyncAfter(deadline: .now() + (purpose == .lastLook ? 0.25 : 0)) { [self] in
+        try? write()
+        let result = Result { try store.load() }
+        update(runner: runner) { $0.didRead(result, for: purpose, generation: generation) }
+      }
+    case .refresh(let credentials, let generation):
+      guard let runner, let command = configuration.refresh(credentials) else {
+        return update { $0.didRefresh(nil, generation: generation) }
+      }
+      refresh(with: command, runner: runner, generation: generation)
+    }
+  }
+
+  private func refresh(with command: some Command<Credentials>, runner: any CommandRunner, generation: Int) {
+    let task = Task {
+      let result = await Result { try await runner.run(command) }
+      update(runner: runner) { $0.didRefresh(result, generation: generation) }
+    }
+    // A refresh that is still waiting must not go out after a sign-out.
+    let watch = observe { if $0.generation != generation { task.cancel() } }
+    if snapshot.generation != generation { task.cancel() }
+    Task {
+      await task.value
+      watch.cancel()
+    }
+  }
+
+  private func set(_ credentials: Credentials?) async throws {
+    _ = try change { try $0.set(credentials) }
+    try await onStoreQueue { [self] in try write() }
+  }
+
+  private func change<Value>(_ event: (inout SignInState) throws -> Value) rethrows -> Value {
+    let (value, snapshot) = try state.withLock { (try event(&$0), $0.publish()) }
+    snapshots.send(snapshot)
+    return value
+  }
+
+  /// Runs on the store's queue.
+  private func write() throws {
+    guard let (credentials, generation) = state.withLock({ $0.unsaved }) else { return }
+    let result = Result { try store.save(credentials) }
+    if case .failure(let error) = result { configuration.onSaveFailure(error) }
+    change { $0.didWrite(credentials, generation: generation, succeeded: (try? result.get()) != nil) }
+    try result.get()
+  }
+
+  private func onStoreQueue<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
+    try await withCheckedThrowingContinuation { continuation in
+      storeQueue.async {
+        continuation.resume(with: Result(catching: body).mapError { CommandFailure(.storage, wrapping: $0) })
+      }
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import Foundation
+
+/// Why stored credentials cannot be read or written.
+struct CredentialStoreError: LocalizedError, CustomStringConvertible {
+  let description: String
+
+  var errorDescription: String? { description }
+}
+
+/// The stored form, version 1: a JSON object with OAuth 2's member names. Other members are kept.
+extension Credentials {
+  init(stored data: Data, place: String) throws {
+    let members = try Self.members(of: data, place: place)
+    guard let members, let token = members["access_token"]?.text else {
+      throw CredentialStoreError(description: "\(place) is not a JSON object with an access_token.")
+    }
+    let type = members["token_type"]?.text ?? "Bearer"
+    self.init(
+      account: members["account"]?.text ?? "", scheme: type.equalsIgnoringCase("Bearer") ? "Bearer" : type,
+      token: token, refreshToken: members["refresh_token"]?.text)
+  }
+
+  func stored(replacing old: Data?, place: String) throws -> Data {
+    var members = try old.flatMap { try Self.members(of: $0, place: place) } ?? [:]
+    if members["account"]?.text ?? "" != account { members = [:] }
+    members["format_version"] = .number(1)
+    members["account"] = account.isEmpty ? nil : .string(account)
+    members["token_type"] = .string(scheme)
+    members["access_token"] = .string(token)
+    members["refresh_token"] = refreshToken.map(JSONValue.string)
+    let encoder = JSONEncoder()
+    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+    return try encoder.encode(members) + [0x0A]
+  }
+
+  private static func members(of data: Data, place: String) throws -> [String: JSONValue]? {
+    let members = JSONValue(HTTPResponse(status: 200, body: data).utf8Body)?.members
+    guard members?["format_version"] ?? .number(1) == .number(1) else {
+      throw CredentialStoreError(description: "\(place) was written by a newer version, and is left as it is.")
+    }
+    return members
+  }
+}

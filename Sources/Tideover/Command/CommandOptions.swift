@@ -1,0 +1,59 @@
+/// How urgent a command is. Within one priority, commands start in the order they were submitted.
+public struct Priority: RawRepresentable, Sendable, Hashable, Comparable {
+  /// The rank; higher starts sooner.
+  public let rawValue: Int
+
+  /// Makes a priority of any rank.
+  public init(rawValue: Int) { self.rawValue = rawValue }
+
+  /// For prefetching.
+  public static let low: Priority = Priority(rawValue: -100)
+  /// The default.
+  public static let normal: Priority = Priority(rawValue: 0)
+  /// For what the user is looking at.
+  public static let high: Priority = Priority(rawValue: 100)
+
+  /// Orders by rank.
+  public static func < (lhs: Priority, rhs: Priority) -> Bool { lhs.rawValue < rhs.rawValue }
+}
+
+/// How one command is scheduled, checked and recovered.
+public struct CommandOptions: Sendable {
+  /// How urgent it is.
+  public var priority: Priority = .normal
+  /// Whether the user is waiting. An implicit command never prompts, and fails after a bounded wait.
+  public var isExplicit: Bool = true
+  /// The time allowed for each attempt, in place of the queue's.
+  public var timeout: Duration?
+  /// The time allowed from submission to completion, waiting included.
+  public var deadline: Duration?
+  /// Whether sending it twice is harmless; nil leaves that to the method and to ``idempotency``.
+  public var isRepeatable: Bool?
+  /// Declares that the endpoint honours idempotency keys, which makes a write repeatable.
+  public var idempotency: Idempotency?
+  /// The statuses that count as success. A redirect status in this set is not followed.
+  public var acceptedStatuses: Set<Int> = Self.successes
+  /// Whether it waits for the queue's credentials and carries them, when it goes to their origin.
+  public var requiresSignIn: Bool = true
+  /// Whether the queue's envelope applies to its reply.
+  public var usesEnvelope: Bool = true
+  /// Whether it may use cellular data or a hotspot; if not, it waits for another network.
+  public var allowsExpensiveNetwork: Bool = true
+  /// Whether it may run in Low Data Mode; if not, it waits for another network.
+  public var allowsConstrainedNetwork: Bool = true
+  /// Whether a write may fetch its result from another origin after a 301, 302 or 303.
+  public var fetchesResultFromOtherOrigins: Bool = false
+  /// The largest reply to hold in memory, in place of the queue's limit.
+  public var maxBodyBytes: Int?
+  /// A listener that takes this command's incidents in place of the recovery center's.
+  public var listener: RecoveryListener?
+
+  /// Text to keep out of error messages, such as a password in the body.
+  package var secrets: [String] = []
+  package var hooks: (any CommandHooks)?
+
+  private static let successes: Set<Int> = Set(200...299)
+
+  /// Makes the default options.
+  public init() {}
+}

@@ -1,0 +1,31 @@
+/// An HTTP request method.
+public struct HTTPMethod: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
+  /// The method as it is sent.
+  public let rawValue: String
+
+  /// Makes a method from its name, which is case-sensitive.
+  public init(rawValue: String) { self.rawValue = rawValue }
+
+  /// GET, a read.
+  public static let get: HTTPMethod = HTTPMethod(rawValue: "GET")
+  /// HEAD, a read.
+  public static let head: HTTPMethod = HTTPMethod(rawValue: "HEAD")
+  /// OPTIONS, a read.
+  public static let options: HTTPMethod = HTTPMethod(rawValue: "OPTIONS")
+  /// POST, a write that is not repeatable.
+  public static let post: HTTPMethod = HTTPMethod(rawValue: "POST")
+  /// PUT, a repeatable write.
+  public static let put: HTTPMethod = HTTPMethod(rawValue: "PUT")
+  /// PATCH, a write that is not repeatable.
+  public static let patch: HTTPMethod = HTTPMethod(rawValue: "PATCH")
+  /// DELETE, a repeatable write.
+  public static let delete: HTTPMethod = HTTPMethod(rawValue: "DELETE")
+
+  /// Whether the method may change something, as all but GET, HEAD and OPTIONS may.
+  public var isWrite: Bool { self != .get && self != .head && self != .options }
+
+  /// The method's name.
+  public var description: String { rawValue }
+
+  var isRepeatable: Bool { !isWrite || self == .put || self == .delete }
+}

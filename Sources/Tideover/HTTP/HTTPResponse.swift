@@ -1,0 +1,33 @@
+import Foundation
+
+/// A whole reply from a server.
+public struct HTTPResponse: Sendable {
+  /// The status code.
+  public var status: Int
+  /// The headers.
+  public var headers: HTTPHeaders
+  /// The body, decompressed.
+  public var body: Data
+  /// The protocol that carried it, such as `HTTP/2`, if the transport knows.
+  public var version: String?
+
+  var finalURL: String?
+
+  /// Makes a response.
+  public init(status: Int, headers: HTTPHeaders = [:], body: Data = Data()) {
+    self.status = status
+    self.headers = headers
+    self.body = body
+  }
+
+  /// The URL that answered, after any redirects.
+  public var url: URL? { finalURL.flatMap { URL(string: $0) } }
+}
+
+extension HTTPResponse: CustomStringConvertible, CustomReflectable {
+  /// The status and size, without the content.
+  public var description: String { "HTTP \(status), \(body.count) bytes" }
+
+  /// A mirror that shows no secret.
+  public var customMirror: Mirror { Mirror(self, children: ["headers": headers]) }
+}

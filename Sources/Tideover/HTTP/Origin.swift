@@ -1,0 +1,70 @@
+import Foundation
+
+/// A scheme, host and port: the scope of a server incident, and of credentials.
+public struct Origin: Sendable, Hashable, CustomStringConvertible {
+  /// Whether the scheme is https.
+  public let isSecure: Bool
+  /// The host in lower case; an IPv6 address is in brackets.
+  public let host: String
+  /// The port, even when it is the scheme's default.
+  public let port: Int
+
+  /// The origin as the start of a URL.
+  public var description: String {
+    (isSecure ? "https://" : "http://") + host + (port == (isSecure ? 443 : 80) ? "" : ":\(port)")
+  }
+
+  var isLoopback: Bool {
+    if host.utf8.starts(with: "127.".utf8) { return host.utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") } }
+    return host == "localhost" || host == "[::1]" || host.utf8.reversed().starts(with: ".localhost".utf8.reversed())
+  }
+}
+
+extension Origin {
+  /// The origin of an http or https URL, or nil for any other.
+  public init?(_ url: URL) {
+    guard let parsed = try? AbsoluteURL(url.absoluteString) else { return nil }
+    self = parsed.origin
+  }
+
+  /// Parses `host` or `host:port`.
+  init(isSecure: Bool, authority: Slice<UnsafeBufferPointer<UInt8>>) throws {
+    let isBracketed = authority.first == UInt8(ascii: "[")
+    let hostEnd =
+      isBracketed
+      ? authority.firstIndex(of: UInt8(ascii: "]")).map { $0 + 1 } : authority.firstIndex(of: UInt8(ascii: ":"))
+    let name = authority[..<(hostEnd ?? authority.endIndex)]
+    guard !name.isEmpty else { throw InvalidRequest("The URL has no host.") }
+    guard let host = isBracketed ? Self.address(name) : Self.name(name) else {
+      throw InvalidRequest("The URL's host is not a valid name or address.")
+    }
+    var port = isSecure ? 443 : 80
+    let rest = authority[name.endIndex...]
+    if !rest.isEmpty, !rest.elementsEqual(":".utf8) {
+      let digits = rest.dropFirst()
+      let isNumber = rest.first == UInt8(ascii: ":") && digits.count <= 5 && digits.allSatisfy(\.isDigit)
+      port = isNumber ? digits.reduce(0) { $0 * 10 + Int($1 - 0x30) } : 0
+      guard (1...65535).contains(port) else { throw InvalidRequest("The URL's port is not a number from 1 to 65535.") }
+    }
+    self.init(isSecure: isSecure, host: host, port: port)
+  }
+
+  private static func name(_ bytes: Slice<UnsafeBufferPointer<UInt8>>) -> String? {
+    guard bytes.allSatisfy({ $0.isUnreserved || $0 >= 0x80 }) else { return nil }
+    let name = String(decoding: bytes, as: UTF8.self).lowercased()
+    guard bytes.contains(where: { $0 >= 0x80 }) else { return name }
+    // Foundation turns an international name into its ASCII form.
+    return URL(string: "http://" + name)?.host.flatMap { $0.utf8.allSatisfy(\.isUnreserved) ? $0 : nil }
+  }
+
+  private static func address(_ bytes: Slice<UnsafeBufferPointer<UInt8>>) -> String? {
+    guard bytes.last == UInt8(ascii: "]") else { return nil }
+    let inside = bytes.dropFirst().dropLast()
+    let digits = inside.prefix { $0 != UInt8(ascii: "%") }
+    let zone = inside[digits.endIndex...]
+    let text = String(decoding: digits, as: UTF8.self).lowercased()
+    var address = in6_addr()
+    guard inet_pton(AF_INET6, text, &address) == 1, zone.dropFirst().allSatisfy(\.isUnreserved) else { return nil }
+    return "[" + text + String(decoding: zone, as: UTF8.self) + "]"
+  }
+}

@@ -1,0 +1,59 @@
+/// A submitted command of any output type, which can be cancelled, reprioritised or depended on.
+///
+/// `@unchecked Sendable`: it holds only `Sendable` constants, and a class that has subclasses cannot be checked.
+public class AnyCommandHandle: @unchecked Sendable {
+  /// A number that is unique in the process, as used in events and completions.
+  public let id: Int
+
+  private let job: Job?
+  private let engine: Engine
+
+  init(id: Int, job: Job?, engine: Engine) {
+    self.id = id
+    self.job = job
+    self.engine = engine
+  }
+
+  /// The priority, which can be changed for as long as the command waits.
+  public var priority: Priority {
+    get { engine.read { _ in job?.spec.priority ?? .normal } }
+    set { if let job { engine.send(.setPriority(job, newValue)) } }
+  }
+
+  /// How many attempts have been made so far.
+  public var attempts: Int { engine.read { _ in job?.attempts ?? 0 } }
+
+  /// Ends the command, unless it has a result already. No attempt starts after this returns.
+  public func cancel() { if let job { engine.send(.cancel(job)) } }
+
+  func whenFinished(_ body: @escaping @Sendable ((any Error)?) -> Void) {}
+}
+
+/// A submitted command, which can be awaited. Dropping the handle does not cancel it.
+///
+/// `@unchecked Sendable`: as its superclass.
+public final class CommandHandle<Output: Sendable>: AnyCommandHandle, @unchecked Sendable {
+  package let promise: Promise<Output> = Promise()
+
+  /// Waits for the output. Cancelling the waiting task cancels the command.
+  public var value: Output {
+    get async throws {
+      try await withTaskCancellationHandler {
+        try await promise.value
+      } onCancel: {
+        cancel()
+      }
+    }
+  }
+
+  /// Waits like ``value``, and returns a failure instead of throwing it.
+  public var result: Result<Output, any Error> {
+    get async { await Result { try await value } }
+  }
+
+  override func whenFinished(_ body: @escaping @Sendable ((any Error)?) -> Void) {
+    promise.whenResolved { result in
+      if case .failure(let error) = result { body(error) } else { body(nil) }
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import Foundation
+
+extension CommandQueue {
+  /// What a queue works with.
+  public struct Configuration: Sendable {
+    /// The center that handles trouble; nil gives the queue one of its own.
+    public var recovery: RecoveryCenter?
+    /// The source of credentials.
+    public var authenticator: Authenticator?
+    /// What carries requests; nil is a ``SystemTransport`` that all queues share.
+    public var transport: (any Transport)?
+    /// What every attempt passes through, outermost first.
+    public var middleware: [any Middleware] = []
+    /// The JSON encoder, decoder and envelope.
+    public var coder: Coder = Coder()
+    /// Headers for each request that does not set them itself. With a base URL, other origins get only those that
+    /// can hold no secret, such as `Accept`.
+    public var headers: HTTPHeaders = [:]
+    /// The most attempts in flight at once.
+    public var maxConcurrentCommands: Int = 8
+    /// The time allowed for each attempt, from its start to the last byte of the reply.
+    public var timeout: Duration = .seconds(20)
+    /// The largest reply to hold in memory, after decompression.
+    public var maxBodyBytes: Int = 64 << 20
+    /// The most redirects to follow in one attempt.
+    public var maxRedirects: Int = 20
+    /// A harmless request that shows whether its origin is up, so that no write has to. It carries no credentials.
+    public var healthCheck: HTTPRequest?
+    /// Where to post each completion, on the main thread, under its command's `completionNotification`.
+    public var notificationCenter: NotificationCenter?
+  }
+}

@@ -1,0 +1,159 @@
+import Foundation
+
+/// How a command comes to be on the queue, beyond what it says itself.
+package struct Submission: Sendable {
+  var prerequisites: [AnyCommandHandle] = []
+  var role: Plan.Role = .ordinary
+  /// The write that this command asks about.
+  var parent: Job?
+  var isExplicit: Bool = true
+  /// The key to use, if the endpoint is declared to honour one.
+  package var idempotencyKey: String?
+  /// How long ago an earlier launch may have applied this write.
+  package var doubtAge: Duration?
+  /// The only account that it may be sent as.
+  package var owner: String?
+}
+
+extension Submission {
+  package static var ordinary: Submission { Submission() }
+}
+
+extension CommandQueue {
+  /// Runs commands on this queue in one role.
+  struct Runner: CommandRunner {
+    let queue: CommandQueue
+    let submission: Submission
+
+    func run<C: Command>(_ command: C) async throws -> C.Output {
+      try Task.checkCancellation()
+      return try await queue.submit(command, submission).value
+    }
+  }
+
+  private static let lastID: Locked<Int> = Locked(0)
+
+  package func submit<C: Command>(_ command: C, _ submission: Submission) -> CommandHandle<C.Output> {
+    let id = Self.lastID.withLock { id in
+      id += 1
+      return id
+    }
+    let plan: Plan
+    do {
+      plan = try self.plan(command, submission)
+    } catch {
+      let handle = CommandHandle<C.Output>(id: id, job: nil, engine: engine)
+      let failure = CommandFailure(.invalidRequest, wrapping: error)
+      complete(
+        command, handle, .failure(failure), isReported: command.options.isExplicit && submission.role == .ordinary)
+      return handle
+    }
+    let job = Job(id: id, line: line, spec: spec(for: plan, submission))
+    let handle = CommandHandle<C.Output>(id: id, job: job, engine: engine)
+    let work = CommandWork(command, plan: plan, queue: self, handle: handle, isExplicit: job.spec.isExplicit)
+    job.work = work
+    let looksUp = plan.options.hooks?.looksUp == true
+    let count = submission.prerequisites.count + (looksUp ? 1 : 0)
+    engine.send(.submit(job, prerequisites: count, doubtAge: submission.doubtAge?.seconds, parent: submission.parent))
+    guard count > 0 else { return handle }
+
+    let unmet = Locked(submission.prerequisites.count)
+    if looksUp, submission.prerequisites.isEmpty { work.lookUp(for: job) }
+    for prerequisite in submission.prerequisites {
+      prerequisite.whenFinished { [engine] error in
+        engine.send(.prerequisiteEnded(job, error.map(CommandFailure.init(prerequisite:))))
+        let wasLast = unmet.withLock { unmet in
+          if error == nil { unmet -= 1 }
+          return unmet == 0
+        }
+        if looksUp, wasLast { work.lookUp(for: job) }
+      }
+    }
+    return handle
+  }
+
+  /// Gives a command's result to its caller and to everyone who observes it.
+  func complete<C: Command>(
+    _ command: C, _ handle: CommandHandle<C.Output>, _ result: Result<C.Output, any Error>, isReported: Bool,
+    request: HTTPRequest? = nil
+  ) {
+    var result = result
+    if isReported, case .failure(var failure as CommandFailure) = result, !failure.wasShown,
+      failure.kind != .accountChanged, failure.kind != .prerequisite, let listener = engine.failureListener.current
+    {
+      Task { [failure] in await listener(failure) }
+      failure.wasShown = true
+      result = .failure(failure)
+    }
+    observers.completed(Completion(id: handle.id, command: command, result: result), request: request)
+    handle.promise.resolve(result)
+  }
+
+  package func plan(request: HTTPRequest) throws -> (request: HTTPRequest, url: AbsoluteURL) {
+    let base = try baseURL.get()
+    var (request, url) = try request.checked(base: base)
+    guard !configuration.headers.fields.isEmpty else { return (request, url) }
+    var defaults = configuration.headers
+    if let base, base.origin != url.origin { defaults.removeAll { !HTTPHeaders.isHarmless($0) } }
+    request.headers.addMissing(from: defaults)
+    return try request.checked()
+  }
+
+  private func plan(_ command: some Command, _ submission: Submission) throws -> Plan {
+    let options = command.options
+    var (request, url) = try plan(request: command.makeRequest(using: configuration.coder))
+    var key: String?
+    if let idempotency = options.idempotency, request.method.isWrite {
+      key = idempotency.apply(submission.idempotencyKey ?? UUID().uuidString.lowercased(), to: &request)
+      request = try request.checked().request
+    }
+    return Plan(
+      request: request, url: url, options: options, role: submission.role,
+      timeout: options.timeout ?? configuration.timeout,
+      maxBodyBytes: options.maxBodyBytes ?? configuration.maxBodyBytes, idempotencyKey: key)
+  }
+
+  /// Whether a request carries the authenticator's credentials. A hand-set `Authorization` is an account of its own.
+  package func needsSignIn(_ request: HTTPRequest, to origin: Origin, options: CommandOptions) -> Bool {
+    options.requiresSignIn && configuration.authenticator?.configuration.origins.contains(origin) == true
+      && !request.headers.contains("Authorization")
+  }
+
+  private func spec(for plan: Plan, _ submission: Submission) -> Job.Spec {
+    let options = plan.options
+    var spec = Job.Spec(
+      origin: plan.url.origin, endpoint: plan.url.endpoint, role: plan.role, priority: options.priority)
+    spec.isExplicit = options.isExplicit && submission.isExplicit
+    spec.isWrite = plan.isWrite
+    spec.isRepeatable = plan.isRepeatable
+    spec.needsSignIn = !plan.role.isSignIn && needsSignIn(plan.request, to: plan.url.origin, options: options)
+    spec.allowsExpensive = options.allowsExpensiveNetwork
+    spec.allowsConstrained = options.allowsConstrainedNetwork
+    spec.timeout = max(plan.timeout.seconds, 0.001)
+    spec.deadline = options.deadline?.seconds ?? .infinity
+    spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
+    spec.listener = options.listener
+    spec.owner = submission.owner
+    return spec
+  }
+
+  func healthCheck() -> (spec: Job.Spec, work: any Work)? {
+    let submission = Submission(role: .healthCheck, isExplicit: false)
+    let command = configuration.healthCheck.map { Request<Data>($0).with { $0.requiresSignIn = false } }
+    guard let command, let plan = try? plan(command, submission), !plan.isWrite else { return nil }
+    return (spec(for: plan, submission), HealthCheckWork(plan: plan, pipeline: pipeline, engine: engine))
+  }
+}
+
+extension CommandFailure {
+  /// Keeps only the first cause, so that a long chain of dependants does not nest its failures.
+  fileprivate init(prerequisite error: any Error) {
+    let failure = error as? CommandFailure
+    guard let failure, failure.kind == .prerequisite else {
+      self.init(.prerequisite, detail: failure?.message ?? "It was cancelled.", underlying: error)
+      wasShown = failure?.wasShown == true
+      return
+    }
+    self = failure
+  }
+}

@@ -1,0 +1,96 @@
+import Foundation
+
+/// Runs commands, a limited number at a time, and sees each through any trouble to exactly one result.
+///
+/// ```swift
+/// let queue = CommandQueue(baseURL: api) { $0.recovery = recovery }
+/// let accounts = try await queue.run(Request<[Account]>.get("/accounts"))
+/// ```
+public final class CommandQueue: Sendable {
+  /// The center that handles this queue's trouble.
+  public let recovery: RecoveryCenter
+
+  package let configuration: Configuration
+  let baseURL: Result<AbsoluteURL?, any Error>
+  let pipeline: Pipeline
+  let line: Line
+  let observers: QueueObservers
+
+  /// Makes a queue whose commands' paths are appended to `baseURL`.
+  public init(baseURL: URL? = nil, configure: (inout Configuration) -> Void = { _ in }) {
+    var configuration = Configuration()
+    configure(&configuration)
+    self.configuration = configuration
+    self.baseURL = Result { try baseURL.map { try AbsoluteURL($0.absoluteString) } }
+    let recovery = configuration.recovery ?? RecoveryCenter()
+    self.recovery = recovery
+    pipeline = Pipeline(
+      transport: configuration.transport ?? Self.sharedTransport, middleware: configuration.middleware,
+      coder: configuration.coder, maxRedirects: configuration.maxRedirects, clock: recovery.clock)
+    line = Line(
+      limit: configuration.maxConcurrentCommands, account: configuration.authenticator.map(recovery.engine.account))
+    observers = QueueObservers(notificationCenter: configuration.notificationCenter)
+    line.healthCheck = healthCheck()
+  }
+
+  /// Runs a command and returns its output. Cancelling the task cancels the command.
+  ///
+  /// It throws ``CommandFailure``, or `CancellationError` if it was cancelled and no write can have landed.
+  @discardableResult
+  public func run<C: Command>(_ command: C) async throws -> C.Output {
+    try Task.checkCancellation()
+    return try await submit(command).value
+  }
+
+  /// Queues a command at once. It starts after all of `prerequisites` have succeeded, and fails if one does not.
+  @discardableResult
+  public func submit<C: Command>(_ command: C, after prerequisites: [AnyCommandHandle] = []) -> CommandHandle<C.Output>
+  {
+    submit(command, Submission(prerequisites: prerequisites))
+  }
+
+  /// Runs a login, ahead of everything else, and signs the queue's authenticator in with its result.
+  public func signIn(with login: some Command<Credentials>) async throws {
+    guard let authenticator = configuration.authenticator else {
+      throw CommandFailure(.invalidRequest, detail: "The queue has no authenticator.")
+    }
+    try await authenticator.logIn(with: login, runner: Runner(queue: self, submission: Submission(role: .login)))
+  }
+
+  /// Starts no more attempts until ``resume()``. Those in flight finish, and logins and refreshes still run.
+  public func pause() { engine.send(.setPaused(line, true)) }
+
+  /// Lets attempts start again.
+  public func resume() { engine.send(.setPaused(line, false)) }
+
+  /// Cancels every unfinished command.
+  public func cancelAll() { engine.send(.cancelAll(line)) }
+
+  /// Whether the queue is paused.
+  public var isPaused: Bool { engine.read { _ in line.isPaused } }
+
+  /// The most attempts in flight at once; at least 1.
+  public var maxConcurrentCommands: Int {
+    get { engine.read { _ in line.limit } }
+    set { engine.send(.setLimit(line, newValue)) }
+  }
+
+  /// The number of unfinished explicit commands, for an activity indicator.
+  public var activityCount: Int { engine.read { _ in line.activity } }
+
+  /// The activity count now and after each change.
+  public var activityCounts: AsyncStream<Int> { observers.activity.updates }
+
+  /// Every later completion of a command of one type, whoever submitted it.
+  public func completions<C: Command>(of type: C.Type) -> AsyncStream<Completion<C>> {
+    observers.completions.stream { $0 as? Completion<C> }
+  }
+
+  /// Every later step of every command, for logs and metrics. A reader that falls 10,000 behind loses the oldest.
+  public var events: AsyncStream<CommandEvent> { observers.events.stream(buffering: .bufferingNewest(10_000)) { $0 } }
+
+  var engine: Engine { recovery.engine }
+
+  /// One pool of connections, and one thread, for all queues that name no transport.
+  private static let sharedTransport: SystemTransport = SystemTransport()
+}

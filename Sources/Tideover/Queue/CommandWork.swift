@@ -1,0 +1,155 @@
+import Foundation
+
+/// Carries out the scheduler's actions for one command.
+final class CommandWork<C: Command>: Work {
+  private struct State {
+    var task: Task<Void, Never>?
+    var resultFetch: Redirect?
+  }
+
+  private let command: C
+  private let plan: Plan
+  private let queue: CommandQueue
+  private let handle: CommandHandle<C.Output>
+  private let isExplicit: Bool
+  private let state: Locked<State> = Locked(State())
+
+  init(_ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, isExplicit: Bool) {
+    self.command = command
+    self.plan = plan
+    self.queue = queue
+    self.handle = handle
+    self.isExplicit = isExplicit
+  }
+
+  var subject: (any Sendable)? { command }
+
+  func perform(_ action: Scheduler.JobAction, for job: Job) {
+    switch action {
+    case .submitted(let activity):
+      queue.observers.activity.set(activity)
+      queue.observers.events.send(event(.submitted))
+    case .start(let ticket):
+      launch { await self.attempt(job, ticket) }
+    case .interrupt:
+      state.withLock { $0.task }?.cancel()
+    case .reconcile(let serial, let failure):
+      launch { await self.queue.engine.send(.reconciled(job, serial: serial, self.reconcile(job, failure))) }
+    case .renew(let generation, let failure):
+      let runner = CommandQueue.Runner(queue: queue, submission: Submission(role: .refresh, isExplicit: false))
+      queue.configuration.authenticator?.update(runner: runner) { $0.rejected(generation: generation, failure) }
+    case .finish(let outcome, let activity):
+      queue.observers.activity.set(activity)
+      finish(outcome)
+    }
+  }
+
+  /// Asks the hooks for a ready answer. The job stays blocked until this is done.
+  func lookUp(for job: Job) {
+    Task.detached { [self] in
+      do {
+        let response = try await plan.options.hooks?.lookUp(plan.request)
+        if let response, let output = try? command.decode(response, using: coder) {
+          return queue.engine.send(.resolved(job, delivering(output)))
+        }
+        queue.engine.send(.prerequisiteEnded(job, nil))
+      } catch {
+        queue.engine.send(
+          .prerequisiteEnded(job, error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)))
+      }
+    }
+  }
+
+  private var coder: Coder {
+    var coder = queue.pipeline.coder
+    if !plan.options.usesEnvelope { coder.envelope = nil }
+    return coder
+  }
+
+  /// Detached, because the thread that happens to start an attempt has nothing to do with its command.
+  private func launch(_ body: @escaping @Sendable () async -> Void) {
+    let task = Task.detached(operation: body)
+    state.withLock { $0.task = task }
+  }
+
+  private func attempt(_ job: Job, _ ticket: Scheduler.Ticket) async {
+    let engine = queue.engine
+    let pipeline = queue.pipeline
+    let start = pipeline.clock.now
+    queue.observers.events.send(event(.attemptStarted, attempt: ticket.number))
+    var setting = Exchange.Setting(number: ticket.number, isInDoubt: ticket.isInDoubt) { [serial = ticket.serial] in
+      engine.read { $0.mayTransmit(job, serial: serial) }
+    }
+    if ticket.fetchesResult { setting.resultFetch = state.withLock { $0.resultFetch } }
+    if let credentials = ticket.credentials, let authorize = queue.configuration.authenticator?.configuration.authorize
+    {
+      setting.authorize = { request in
+        try authorize(&request, credentials)
+        return [credentials.token]
+      }
+    }
+    let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
+    let (verdict, response) = await exchange.verdict(coder: coder) { try command.decode($0, using: $1) }
+
+    let result: Scheduler.AttemptResult
+    var failure: CommandFailure?
+    switch verdict {
+    case .success(let output):
+      if let hooks = plan.options.hooks, let response { await hooks.didValidate(response, for: plan.request) }
+      result = .success(delivering(output))
+    case .failure(let diagnosis):
+      failure = diagnosis.failure
+      if diagnosis.fetchesResult { state.withLock { $0.resultFetch = exchange.record.resultFetch } }
+      let isInDoubt = diagnosis.failure.delivery == .unknown || (ticket.isInDoubt && !diagnosis.settlesDoubt)
+      plan.options.hooks?.didFail(isInDoubt: isInDoubt)
+      result = .failure(diagnosis)
+    }
+    queue.observers.events.send(
+      event(
+        .attemptEnded, attempt: ticket.number, status: response?.status, duration: pipeline.clock.now - start, failure))
+    engine.send(.attemptEnded(job, serial: ticket.serial, result))
+  }
+
+  private func reconcile(_ job: Job, _ failure: CommandFailure) async -> Scheduler.Finding {
+    let submission = Submission(role: .reconcile, parent: job, isExplicit: isExplicit)
+    let context = ReconcileContext(
+      failure: failure, idempotencyKey: plan.idempotencyKey,
+      runner: CommandQueue.Runner(queue: queue, submission: submission))
+    return switch try? await command.reconcile(context).finding {
+    case .applied(let output): .applied(delivering(output))
+    case .notApplied: .notApplied
+    case .unavailable: .unavailable
+    case .cannotTellYet, nil: .cannotTellYet
+    }
+  }
+
+  private func delivering(_ output: C.Output) -> Scheduler.Delivered { { self.complete(.success(output)) } }
+
+  private func finish(_ outcome: Scheduler.Outcome) {
+    switch outcome {
+    case .success(let deliver):
+      deliver()
+    case .cancelled:
+      complete(.failure(CancellationError()))
+    case .failure(let failure):
+      complete(.failure(failure))
+    case .applied(let attempts):
+      var failure = Judge.appliedWithoutOutput(nil).failure
+      (failure.isWrite, failure.attempts, failure.wasShown) = (true, attempts, true)
+      complete(Result { try command.decode(HTTPResponse(status: 204), using: coder) }.mapError { _ in failure })
+    }
+  }
+
+  private func complete(_ result: Result<C.Output, any Error>) {
+    queue.complete(command, handle, result, isReported: isExplicit && plan.role == .ordinary, request: plan.request)
+  }
+
+  private func event(
+    _ kind: CommandEvent.Kind, attempt: Int? = nil, status: Int? = nil, duration: Duration? = nil,
+    _ error: (any Error)? = nil
+  ) -> CommandEvent {
+    CommandEvent(
+      kind: kind, id: handle.id, commandType: C.self, request: plan.request.description, attempt: attempt,
+      status: status, duration: duration, error: error)
+  }
+}

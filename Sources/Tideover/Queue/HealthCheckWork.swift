@@ -1,0 +1,39 @@
+/// Carries out a queue's health check, each time the scheduler uses it as a probe.
+final class HealthCheckWork: Work {
+  private let plan: Plan
+  private let pipeline: Pipeline
+  private let engine: Engine
+  private let tasks: Locked<[Int: Task<Void, Never>]> = Locked([:])
+
+  init(plan: Plan, pipeline: Pipeline, engine: Engine) {
+    self.plan = plan
+    self.pipeline = pipeline
+    self.engine = engine
+  }
+
+  var subject: (any Sendable)? { nil }
+
+  func perform(_ action: Scheduler.JobAction, for job: Job) {
+    switch action {
+    case .start(let ticket):
+      let task = Task.detached { [self, serial = ticket.serial] in
+        let setting = Exchange.Setting(number: 1, isInDoubt: false) {
+          self.engine.read { $0.mayTransmit(job, serial: serial) }
+        }
+        let result: Scheduler.AttemptResult =
+          switch await Exchange(plan, pipeline: pipeline, setting: setting).verdict(coder: pipeline.coder, { _, _ in })
+            .0
+          {
+          case .success: .success {}
+          case .failure(let diagnosis): .failure(diagnosis)
+          }
+        engine.send(.attemptEnded(job, serial: serial, result))
+      }
+      tasks.withLock { $0[job.id] = task }
+    case .interrupt, .finish:
+      tasks.withLock { $0.removeValue(forKey: job.id) }?.cancel()
+    default:
+      break
+    }
+  }
+}

@@ -1,0 +1,147 @@
+/// The shell around the scheduler: its lock, its one timer, and the carrying out of its actions.
+final class Engine: Sendable {
+  private struct State {
+    var scheduler: Scheduler
+    /// Whether some thread is carrying out actions. Only one does at a time, so they take effect in order.
+    var isDraining: Bool = false
+    var alarmTime: Instant = .infinity
+    var eventCount: Int = 0
+    var accounts: [ObjectIdentifier: WeakAccount] = [:]
+  }
+
+  private struct WeakAccount {
+    weak var record: AccountRecord?
+  }
+
+  let clock: any RecoveryClock
+  let incidentEvents: Broadcast<IncidentEvent> = Broadcast()
+  let failureListener: Locked<(@Sendable (CommandFailure) async -> Void)?> = Locked(nil)
+
+  private let state: Locked<State>
+  private let alarm: Locked<Subscription?> = Locked(nil)
+  private let networkWatch: Locked<Subscription?> = Locked(nil)
+  private let listenerTasks: Locked<[ObjectIdentifier: Task<Void, Never>]> = Locked([:])
+
+  init(_ configuration: RecoveryCenter.Configuration, connectivity: any Connectivity) {
+    clock = configuration.clock
+    let status = connectivity.status
+    state = Locked(State(scheduler: Scheduler(policy: configuration.policy, network: status, seed: configuration.seed)))
+    networkWatch.exchange(connectivity.observe { [weak self] in self?.send(.networkChanged($0)) })
+    if case let latest = connectivity.status, latest != status { send(.networkChanged(latest)) }
+  }
+
+  /// Applies an event before returning. Its actions follow at once, here or on the thread that is draining.
+  func send(_ event: Scheduler.Event) { send(event, alarmTime: nil) }
+
+  /// Reads the scheduler's records under its lock.
+  func read<Value>(_ body: (Scheduler) -> Value) -> Value { state.withLock { body($0.scheduler) } }
+
+  var workInProgress: (events: Int, attempts: Int, isBusy: Bool) {
+    state.withLock { state in
+      let usesStore = state.accounts.values.contains {
+        $0.record?.snapshot.phase == .busy && $0.record?.refreshTrack == nil
+      }
+      return (state.eventCount, state.scheduler.running.count, state.isDraining || usesStore)
+    }
+  }
+
+  /// The one record for an authenticator, which all this center's queues share.
+  func account(for authenticator: Authenticator) -> AccountRecord {
+    let fresh = AccountRecord(authenticator.snapshot) { authenticator.receive($0) }
+    fresh.subscription = authenticator.observe { [weak self, weak fresh] snapshot in
+      if let fresh { self?.send(.signInChanged(fresh, snapshot)) }
+    }
+    let record = state.withLock { state in
+      if let existing = state.accounts[ObjectIdentifier(authenticator)]?.record { return existing }
+      state.accounts = state.accounts.filter { $0.value.record != nil }
+      state.accounts[ObjectIdentifier(authenticator)] = WeakAccount(record: fresh)
+      return fresh
+    }
+    send(.signInChanged(record, authenticator.snapshot))
+    return record
+  }
+
+  private func send(_ event: Scheduler.Event, alarmTime: Instant?) {
+    let now = max(clock.now.seconds, alarmTime ?? 0)
+    var batch: [Scheduler.Action] = []
+    var wake: Instant?
+    var drains = state.withLock { state in
+      if alarmTime == state.alarmTime { state.alarmTime = .infinity }
+      state.eventCount += 1
+      state.scheduler.handle(event, at: now)
+      return !state.isDraining && Self.takeWork(from: &state, &batch, &wake)
+    }
+    while drains {
+      if let time = wake {
+        let next = clock.schedule(at: Duration(clampingSeconds: time)) { [weak self] in
+          self?.send(.tick, alarmTime: time)
+        }
+        alarm.exchange(next)
+      }
+      for action in batch { perform(action) }
+      batch.removeAll(keepingCapacity: true)
+      drains = state.withLock { Self.takeWork(from: &$0, &batch, &wake) }
+    }
+  }
+
+  /// An alarm that is no longer needed is left to ring once, which is cheaper than moving it for every command.
+  private static func takeWork(from state: inout State, _ batch: inout [Scheduler.Action], _ wake: inout Instant?)
+    -> Bool
+  {
+    swap(&batch, &state.scheduler.actions)
+    wake = state.scheduler.nextWake.flatMap { $0 < state.alarmTime ? $0 : nil }
+    state.alarmTime = wake ?? state.alarmTime
+    state.isDraining = !batch.isEmpty || wake != nil
+    return state.isDraining
+  }
+
+  private func perform(_ action: Scheduler.Action) {
+    switch action {
+    case .job(let job, let work, let action):
+      work.perform(action, for: job)
+    case .ask(let record, let question, let listener, var incident, let subject):
+      incident.command = subject?.subject
+      if incident.round == 1 {
+        incidentEvents.send(IncidentEvent(kind: incident.kind, origin: incident.origin, isOpen: true))
+      }
+      let task = Task { [incident] in send(.answered(record, question: question, await listener.answer(incident))) }
+      listenerTasks.withLock { $0[ObjectIdentifier(record)] = task }
+    case .count(let count, let value):
+      count.set(value)
+    case .close(let record, let count, let event):
+      count.end()
+      listenerTasks.withLock { $0.removeValue(forKey: ObjectIdentifier(record)) }?.cancel()
+      incidentEvents.send(event)
+    case .report(let account, let report):
+      account.report(report)
+    }
+  }
+}
+
+extension RecoveryListener {
+  fileprivate func answer(_ incident: Incident) async -> Incident.Answer {
+    do {
+      return try await handler(incident)
+    } catch let failure as CommandFailure where incident.kind == .auth {
+      return failure.rejectsCredentials || failure.kind == .signInRequired ? .retry : .cancel
+    } catch {
+      return .cancel
+    }
+  }
+}
+
+extension Authenticator {
+  fileprivate func receive(_ report: AccountRecord.Report) { update { $0.receive(report) } }
+}
+
+extension SignInState {
+  mutating func receive(_ report: AccountRecord.Report) -> Effect? {
+    switch report {
+    case .needed: return credentialsNeeded()
+    case .userRetried: return userRetried()
+    case .accepted(let generation): accepted(generation: generation)
+    case .loginAbandoned: loginAbandoned()
+    }
+    return nil
+  }
+}

@@ -1,0 +1,197 @@
+/// Every decision about when commands run, wait and end, for all the queues of one recovery center.
+///
+/// It is a state machine: `handle` takes an event and the time, and leaves `actions` for the caller to carry out after
+/// it has released the lock. It does no I/O, reads no clock and runs no user code.
+struct Scheduler {
+  enum Event {
+    /// `doubtAge` is set for a write that an earlier launch may have applied, and `parent` for a reconcile's question.
+    case submit(Job, prerequisites: Int = 0, doubtAge: Double? = nil, parent: Job? = nil)
+    case prerequisiteEnded(Job, CommandFailure?)
+    /// The command has a result without having been sent, as from a cache.
+    case resolved(Job, Delivered)
+    case attemptEnded(Job, serial: Int, AttemptResult)
+    case reconciled(Job, serial: Int, Finding)
+    case cancel(Job)
+    case cancelAll(Line)
+    case setPriority(Job, Priority)
+    case setPaused(Line, Bool)
+    case setLimit(Line, Int)
+    case setListener(IncidentKind, RecoveryListener?)
+    case answered(IncidentRecord, question: Int, Incident.Answer)
+    case networkChanged(NetworkStatus)
+    case signInChanged(AccountRecord, SignInSnapshot)
+    /// Probe everything that is down, now.
+    case probe
+    case tick
+  }
+
+  /// Hands a command's output to its caller. The scheduler only passes it along.
+  typealias Delivered = @Sendable () -> Void
+
+  enum AttemptResult {
+    case success(Delivered)
+    indirect case failure(Diagnosis)
+  }
+
+  enum Finding {
+    case applied(Delivered)
+    case notApplied
+    case cannotTellYet
+    case unavailable
+  }
+
+  enum Outcome {
+    case success(Delivered)
+    /// A listener said that the write happened, so there is no reply to decode.
+    case applied(attempts: Int)
+    case cancelled
+    indirect case failure(CommandFailure)
+  }
+
+  /// Leave to make one attempt.
+  struct Ticket {
+    var serial: Int
+    var number: Int
+    var isInDoubt: Bool
+    var fetchesResult: Bool
+    var credentials: Credentials?
+  }
+
+  enum JobAction {
+    case submitted(activity: Int)
+    case start(Ticket)
+    /// Cancel the attempt or reconcile step in progress.
+    case interrupt
+    indirect case reconcile(serial: Int, CommandFailure)
+    /// Ask the authenticator to renew these credentials, on this command's queue.
+    indirect case renew(generation: Int, CommandFailure)
+    case finish(Outcome, activity: Int)
+  }
+
+  enum Action {
+    case job(Job, any Work, JobAction)
+    indirect case ask(IncidentRecord, question: Int, RecoveryListener, Incident, subject: (any Work)?)
+    case count(LiveCount, Int)
+    /// Cancel the listener, if it is still running.
+    case close(IncidentRecord, LiveCount, IncidentEvent)
+    case report(AccountRecord, AccountRecord.Report)
+  }
+
+  /// How long an interrupted attempt has to say whether it was sent.
+  static let interruptGrace: Double = 1
+
+  let policy: RecoveryPolicy
+  var actions: [Action] = []
+  var now: Instant = 0
+  var random: SeededRandom
+  var network: NetworkStatus
+  var listeners: [IncidentKind: RecoveryListener] = [:]
+
+  var origins: [Origin: OriginRecord] = [:]
+  var incidents: [IncidentRecord.Key: IncidentRecord] = [:]
+  var running: [Int: Job] = [:]
+  /// When a host beyond this device last answered.
+  var lastRemoteAnswerAt: Instant = -.infinity
+  /// Whether the device has been offline for longer than the grace period.
+  var isOffline: Bool = false
+
+  // What the current event has touched, for `settle`.
+  var linesToPump: [Line] = []
+  var originsToReview: [OriginRecord] = []
+  var accountsToReview: [AccountRecord] = []
+  var incidentsToReview: [IncidentRecord] = []
+
+  private var timers: Heap<Timed.TimerSlot> = Heap()
+  private var lastSerial: Int = 0
+
+  init(policy: RecoveryPolicy, network: NetworkStatus, seed: UInt64) {
+    self.policy = policy
+    self.network = network
+    random = SeededRandom(seed: seed)
+  }
+
+  /// When `tick` is next needed.
+  var nextWake: Instant? { timers.firstRank?.value }
+
+  mutating func handle(_ event: Event, at time: Instant) {
+    now = max(now, time)
+    switch event {
+    case .submit(let job, let count, let doubtAge, let parent): submit(job, count, doubtAge: doubtAge, parent: parent)
+    case .prerequisiteEnded(let job, let failure): prerequisiteEnded(job, failure)
+    case .resolved(let job, let output): if job.phase == .blocked { finish(job, .success(output)) }
+    case .attemptEnded(let job, let serial, let result): attemptEnded(job, serial: serial, result)
+    case .reconciled(let job, let serial, let finding): reconciled(job, serial: serial, finding)
+    case .cancel(let job): stop(job, .cancelled)
+    case .cancelAll(let line): for job in line.jobsInOrder where job.spec.role != .refresh { stop(job, .cancelled) }
+    case .setPriority(let job, let priority): setPriority(job, priority)
+    case .setPaused(let line, let isPaused): reconfigure(line) { $0.isPaused = isPaused }
+    case .setLimit(let line, let limit): reconfigure(line) { $0.limit = max(limit, 1) }
+    case .setListener(let kind, let listener): setListener(listener, for: kind)
+    case .answered(let incident, let question, let answer): answered(incident, question: question, answer)
+    case .networkChanged(let status): networkChanged(status)
+    case .signInChanged(let account, let snapshot): signInChanged(account, snapshot)
+    case .probe: for origin in originsInOrder { hastenProbe(origin) }
+    case .tick: break
+    }
+    settle()
+  }
+
+  /// The last check before a hop goes to the transport. After it, a write counts as possibly sent.
+  func mayTransmit(_ job: Job, serial: Int) -> Bool {
+    guard job.phase == .running, job.serial == serial, job.ending == nil, !job.isInterrupted else { return false }
+    job.isOnWire = true
+    return true
+  }
+
+  mutating func nextSerial() -> Int {
+    lastSerial += 1
+    return lastSerial
+  }
+
+  mutating func wake(_ record: Timed, at time: Instant) {
+    timers.set(record, time.isFinite ? Rank(value: time, serial: nextSerial()) : nil)
+  }
+
+  mutating func emit(_ action: JobAction, for job: Job) {
+    if let work = job.work { actions.append(.job(job, work, action)) }
+  }
+
+  /// Exponential from 0.1 s, less up to half at random so that clients do not move in step.
+  mutating func backoff(after failures: Int, cap: Double? = nil) -> Double {
+    let full = min(0.1 * Double(1 << min(max(failures - 1, 0), 30)), cap ?? policy.maxProbeInterval.seconds)
+    return max(full, 0.001) * Double.random(in: 0.5...1, using: &random)
+  }
+
+  var originsInOrder: [OriginRecord] { origins.values.sorted { $0.serial < $1.serial } }
+
+  /// Works through the consequences of an event until there are none. Incidents come last, so that a listener never
+  /// hears of a state that the same event has already undone.
+  private mutating func settle() {
+    while true {
+      if let rank = timers.firstRank, rank.value <= now, let record = timers.first {
+        timers.set(record, nil)
+        fire(record)
+      } else if let origin = originsToReview.popLast() {
+        review(origin)
+      } else if let account = accountsToReview.popLast() {
+        review(account)
+      } else if let line = linesToPump.popLast() {
+        pump(line)
+      } else if let incident = incidentsToReview.popLast() {
+        review(incident)
+      } else {
+        return
+      }
+    }
+  }
+
+  private mutating func fire(_ record: Timed) {
+    switch record {
+    case let job as Job: timerFired(job)
+    case let track as Track: timerFired(track)
+    case let origin as OriginRecord: timerFired(origin)
+    case let incident as IncidentRecord: touch(incident)
+    default: break
+    }
+  }
+}

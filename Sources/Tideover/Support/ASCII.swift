@@ -1,0 +1,32 @@
+extension UInt8 {
+  package var isDigit: Bool { self &- 0x30 < 10 }
+  package var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }
+  package var isHexDigit: Bool { isDigit || (self | 0x20) &- 0x61 < 6 }
+  package var isBlank: Bool { self == 0x20 || self == 0x09 }
+  var isControl: Bool { self < 0x20 || self == 0x7F }
+  var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
+
+  /// Whether this byte is one of the characters in `set`.
+  package func isOne(of set: StaticString) -> Bool { set.withUTF8Buffer { $0.contains(self) } }
+}
+
+extension String {
+  /// Compares as HTTP compares names: by bytes, ignoring ASCII case.
+  func equalsIgnoringCase(_ other: String) -> Bool {
+    utf8.count == other.utf8.count && utf8.elementsEqual(other.utf8) { $0.lowercased == $1.lowercased }
+  }
+
+  /// Whether this may be a method or a header name (RFC 9110, section 5.6.2).
+  var isToken: Bool {
+    !isEmpty && utf8.allSatisfy { $0.isLetter || $0.isDigit || $0.isOne(of: "-_!#$%&'*+.^`|~") }
+  }
+}
+
+extension StringProtocol {
+  /// The text without spaces and tabs at its ends.
+  package var withoutBlanks: String {
+    let start = utf8.drop(while: \.isBlank)
+    let trailing = start.reversed().prefix(while: \.isBlank).count
+    return String(decoding: start.dropLast(trailing), as: UTF8.self)
+  }
+}

@@ -1,0 +1,96 @@
+import Foundation
+
+/// Any JSON value, for documents whose shape is not known in advance.
+enum JSONValue: Codable, Hashable, Sendable {
+  case null
+  case bool(Bool)
+  case number(Decimal)
+  case string(String)
+  case array([JSONValue])
+  case object([String: JSONValue])
+
+  /// Parses a document, or returns nil if it is not JSON or is nested more deeply than `maxDepth`.
+  init?(_ data: Data, maxDepth: Int = 64) {
+    guard !data.isJSONNested(deeperThan: maxDepth), let value = try? JSONDecoder().decode(Self.self, from: data)
+    else { return nil }
+    self = value
+  }
+
+  init(from decoder: any Decoder) throws {
+    let container = try decoder.singleValueContainer()
+    if container.decodeNil() {
+      self = .null
+    } else if let value = try? container.decode(String.self) {
+      self = .string(value)
+    } else if let value = try? container.decode(Bool.self) {
+      self = .bool(value)
+    } else if let value = try? container.decode(Decimal.self) {
+      self = .number(value)
+    } else if let value = try? container.decode([JSONValue].self) {
+      self = .array(value)
+    } else {
+      // What is left may also be a number that `Decimal` cannot hold.
+      self = (try? container.decode([String: JSONValue].self)).map(Self.object) ?? .string("")
+    }
+  }
+
+  func encode(to encoder: any Encoder) throws {
+    var container = encoder.singleValueContainer()
+    switch self {
+    case .null: try container.encodeNil()
+    case .bool(let value): try container.encode(value)
+    case .number(let value): try container.encode(value)
+    case .string(let value): try container.encode(value)
+    case .array(let value): try container.encode(value)
+    case .object(let value): try container.encode(value)
+    }
+  }
+
+  var members: [String: JSONValue]? { if case .object(let members) = self { members } else { nil } }
+
+  subscript(name: String) -> JSONValue? { members?[name] }
+
+  /// A string or a number as text.
+  var text: String? {
+    switch self {
+    case .string(let text): text
+    case .number(let number): number.description
+    default: nil
+    }
+  }
+
+  /// Every string and number inside the value, in a stable order.
+  var texts: [String] {
+    switch self {
+    case .array(let items): items.flatMap(\.texts)
+    case .object(let members): members.sorted { $0.key < $1.key }.flatMap(\.value.texts)
+    default: text.map { [$0] } ?? []
+    }
+  }
+}
+
+extension Data {
+  /// Decoders recurse, so depth is checked first, by a scan that does not.
+  func isJSONNested(deeperThan limit: Int) -> Bool {
+    guard count > limit else { return false }
+    return withUnsafeBytes { bytes in
+      var depth = 0
+      var isInString = false
+      var isEscaped = false
+      for byte in bytes {
+        if isInString {
+          isInString = isEscaped || byte != UInt8(ascii: "\"")
+          isEscaped = !isEscaped && byte == UInt8(ascii: "\\")
+        } else if byte == UInt8(ascii: "\"") {
+          isInString = true
+        } else if byte | 0x20 == UInt8(ascii: "{") {
+          depth += 1
+          if depth > limit { return true }
+        } else if byte | 0x20 == UInt8(ascii: "}") {
+          depth -= 1
+        }
+      }
+      return false
+    }
+  }
+}

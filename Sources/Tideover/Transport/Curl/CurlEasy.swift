@@ -1,0 +1,121 @@
+#if os(Linux)
+internal import CCurl
+import Foundation
+
+/// A reusable libcurl handle, and the memory that it borrows while it carries a transfer.
+final class CurlEasy {
+  let handle: UnsafeMutableRawPointer
+
+  private let errorText: UnsafeMutablePointer<CChar>
+  private var transfer: CurlTransfer?
+  private var headerList: UnsafeMutablePointer<curl_slist>?
+  /// Unlike `Data`, this keeps its bytes at one address.
+  private var body: NSData?
+
+  init?(options: TransportOptions) {
+    guard let handle = curl_easy_init() else { return nil }
+    self.handle = handle
+    errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
+    _ = tide_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
+    set(CURLOPT_NOSIGNAL, 1)
+    set(CURLOPT_TCP_KEEPALIVE, 1)
+    set(CURLOPT_PATH_AS_IS, 1)
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
+    // libcurl accepts a cut gzip stream, so `ReplyReader` does the decoding.
+    set(CURLOPT_HTTP_CONTENT_DECODING, 0)
+    set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
+    tide_abandon_lookups(handle)
+    // Only a bundle with no folder beside it is parsed once for all connections.
+    let bundle = options.authorityFile?.path ?? Self.systemBundle
+    if let bundle {
+      _ = tide_set_text(handle, CURLOPT_CAINFO, bundle)
+      _ = tide_set_text(handle, CURLOPT_CAPATH, nil)
+    }
+    installCallbacks()
+  }
+
+  deinit {
+    curl_easy_cleanup(handle)
+    curl_slist_free_all(headerList)
+    errorText.deallocate()
+  }
+
+  /// Sets every option that differs between requests. Returns false if libcurl refuses one.
+  func load(_ transfer: CurlTransfer) -> Bool {
+    self.transfer = transfer
+    errorText[0] = 0
+    let request = transfer.request
+    let origin = transfer.url.origin
+    set(CURLOPT_HTTP_VERSION, Int(origin.isSecure ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1))
+    set(CURLOPT_PIPEWAIT, origin.isSecure ? 1 : 0)
+    _ = tide_set_text(handle, CURLOPT_PROXY, origin.isLoopback ? "" : nil)
+
+    set(CURLOPT_HTTPGET, 1)
+    if request.method == .head { set(CURLOPT_NOBODY, 1) }
+    let hasBody = request.body != nil || request.method == .post || request.method == .put || request.method == .patch
+    if hasBody {
+      let body = NSData(data: request.body?.data ?? Data())
+      self.body = body
+      _ = tide_set_size(handle, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(body.length))
+      // A null pointer would make libcurl read the body from standard input.
+      _ = tide_set_pointer(handle, CURLOPT_POSTFIELDS, body.length == 0 ? UnsafeRawPointer(errorText) : body.bytes)
+    }
+    let isPlainGet = request.method == .get && !hasBody
+    _ = tide_set_text(handle, CURLOPT_CUSTOMREQUEST, isPlainGet ? nil : request.method.rawValue)
+
+    // To libcurl, "Name;" is a header with an empty value, and "Name:" removes one of its own.
+    for field in request.headers.fields {
+      addHeader(field.value.utf8.allSatisfy(\.isBlank) ? field.name + ";" : field.name + ": " + field.value)
+    }
+    if !request.headers.contains("Accept-Encoding") { addHeader("Accept-Encoding: gzip, deflate") }
+    if hasBody, !request.headers.contains("Content-Type") { addHeader("Content-Type:") }
+    if hasBody, !request.headers.contains("Expect") { addHeader("Expect:") }
+    _ = tide_set_pointer(handle, CURLOPT_HTTPHEADER, headerList)
+    return tide_set_text(handle, CURLOPT_URL, transfer.url.text) == CURLE_OK
+  }
+
+  func finish(_ code: CURLcode) {
+    guard let transfer else { return }
+    self.transfer = nil
+    curl_slist_free_all(headerList)
+    headerList = nil
+    body = nil
+    if code != CURLE_OK {
+      let detail = errorText[0] == 0 ? String(cString: curl_easy_strerror(code)) : String(cString: errorText)
+      let systemError = Int32(truncatingIfNeeded: tide_get_long(handle, CURLINFO_OS_ERRNO))
+      transfer.abort(TransportError(curl: code, systemError: systemError, stage: transfer.stage, detail: detail))
+    }
+    transfer.complete()
+  }
+
+  private static let systemBundle: String? = {
+    let environment = ProcessInfo.processInfo.environment["SSL_CERT_FILE"]
+    let candidates = [environment, "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"]
+    return candidates.compactMap { $0 }.first { access($0, R_OK) == 0 }
+  }()
+
+  private func set(_ option: CURLoption, _ value: Int) { _ = tide_set_long(handle, option, value) }
+
+  private func addHeader(_ line: String) { headerList = curl_slist_append(headerList, line) ?? headerList }
+
+  private static func transfer(_ context: UnsafeMutableRawPointer?) -> CurlTransfer? {
+    context.map { Unmanaged<CurlEasy>.fromOpaque($0) }?.takeUnretainedValue().transfer
+  }
+
+  private func installCallbacks() {
+    let context = Unmanaged.passUnretained(self).toOpaque()
+    for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_PREREQDATA] {
+      _ = tide_set_pointer(handle, option, context)
+    }
+    _ = tide_set_data_callback(handle, CURLOPT_HEADERFUNCTION) { bytes, _, count, context in
+      CurlEasy.transfer(context)?.readHeader(UnsafeRawBufferPointer(start: bytes, count: count)) == true ? count : -1
+    }
+    _ = tide_set_data_callback(handle, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
+      CurlEasy.transfer(context)?.readBody(UnsafeRawBufferPointer(start: bytes, count: count)) == true ? count : -1
+    }
+    _ = tide_set_prereq_callback(handle) { context, _, _, _, _ in
+      CurlEasy.transfer(context)?.willSend() == true ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
+    }
+  }
+}
+#endif

@@ -1,0 +1,90 @@
+#if os(Linux)
+internal import CCurl
+import Foundation
+
+/// The mailbox of the thread that runs libcurl. The thread starts with the first request.
+final class CurlLoop: Sendable {
+  private struct Mailbox {
+    var starting: [CurlTransfer] = []
+    var cancelling: [CurlTransfer] = []
+    var wakeDescriptor: Int32?
+    /// Whether the thread may be blocked in `epoll_wait`. While it is not, posting needs no system call.
+    var isAsleep: Bool = false
+    var isStopped: Bool = false
+
+    mutating func wake() {
+      guard isAsleep, let wakeDescriptor else { return }
+      isAsleep = false
+      eventfd_write(wakeDescriptor, 1)
+    }
+  }
+
+  private let mailbox: Locked<Mailbox> = Locked(Mailbox())
+  private let options: TransportOptions
+
+  init(options: TransportOptions) { self.options = options }
+
+  func start(_ transfer: CurlTransfer, continuation: CheckedContinuation<HTTPResponse, any Error>) {
+    do {
+      try mailbox.withLock { mailbox in
+        if transfer.isCancelled { throw TransportError(.cancelled, stage: .notSent) }
+        if mailbox.wakeDescriptor == nil { mailbox.wakeDescriptor = try startThread() }
+        transfer.continuation = continuation
+        mailbox.starting.append(transfer)
+        mailbox.wake()
+      }
+    } catch {
+      continuation.resume(throwing: error)
+    }
+  }
+
+  func cancel(_ transfer: CurlTransfer) {
+    mailbox.withLock { mailbox in
+      transfer.isCancelled = true
+      mailbox.cancelling.append(transfer)
+      mailbox.wake()
+    }
+  }
+
+  func stop() {
+    mailbox.withLock { mailbox in
+      mailbox.isStopped = true
+      mailbox.wake()
+    }
+  }
+
+  private func startThread() throws -> Int32 {
+    let multi = try CurlMulti(options: options)
+    let thread = Thread { self.run(multi) }
+    thread.name = "tideover.curl"
+    thread.start()
+    return multi.wakeDescriptor
+  }
+
+  private func run(_ multi: CurlMulti) {
+    // A write to a closed TLS connection raises SIGPIPE, which would end the process.
+    var signals = sigset_t()
+    sigemptyset(&signals)
+    sigaddset(&signals, SIGPIPE)
+    pthread_sigmask(SIG_BLOCK, &signals, nil)
+
+    var starting: [CurlTransfer] = []
+    var cancelling: [CurlTransfer] = []
+    while true {
+      let (isStopped, maySleep) = mailbox.withLock { mailbox in
+        swap(&starting, &mailbox.starting)
+        swap(&cancelling, &mailbox.cancelling)
+        mailbox.isAsleep = starting.isEmpty && cancelling.isEmpty && !mailbox.isStopped
+        return (mailbox.isStopped, mailbox.isAsleep)
+      }
+      if isStopped { return multi.close() }
+      // Adding sends nothing yet, so a transfer cancelled in the same batch never leaves.
+      for transfer in starting { multi.add(transfer) }
+      for transfer in cancelling { multi.cancel(transfer) }
+      starting.removeAll(keepingCapacity: true)
+      cancelling.removeAll(keepingCapacity: true)
+      multi.turn(maySleep: maySleep) { mailbox.withLock { $0.isAsleep = false } }
+    }
+  }
+}
+#endif

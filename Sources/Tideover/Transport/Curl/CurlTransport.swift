@@ -1,0 +1,28 @@
+#if os(Linux)
+/// The Linux transport: libcurl on one thread, with keep-alive, HTTP/2 and verified TLS.
+public final class CurlTransport: Transport {
+  private let loop: CurlLoop
+  private let options: TransportOptions
+
+  /// Makes a transport with a connection pool of its own.
+  public init(configure: (inout TransportOptions) -> Void = { _ in }) {
+    var options = TransportOptions()
+    configure(&options)
+    self.options = options
+    loop = CurlLoop(options: options)
+  }
+
+  deinit { loop.stop() }
+
+  /// Sends one request.
+  public func send(_ context: TransportContext) async throws -> HTTPResponse {
+    let transfer = try CurlTransfer(context, options: options)
+    defer { withExtendedLifetime(self) {} }
+    return try await withTaskCancellationHandler {
+      try await withCheckedThrowingContinuation { loop.start(transfer, continuation: $0) }
+    } onCancel: {
+      loop.cancel(transfer)
+    }
+  }
+}
+#endif

@@ -1,0 +1,130 @@
+#if os(Linux)
+import Foundation
+
+/// Builds a response from libcurl's header lines and body pieces, and makes the checks that libcurl leaves out.
+struct ReplyReader {
+  private let maxHeaderBytes: Int
+  private let maxBodyBytes: Int
+  private let isHead: Bool
+  private let choseEncodings: Bool
+  private var response: HTTPResponse = HTTPResponse(status: 0)
+  /// The last header line, held back because the next one may continue it.
+  private var field: (name: String, value: String)?
+  private var headerBytes: Int = 0
+  private var hasWholeHead: Bool = false
+  private var declaredLength: Int?
+  private var receivedBytes: Int = 0
+  private var inflaters: [Inflater] = []
+
+  init(maxHeaderBytes: Int, maxBodyBytes: Int, request: HTTPRequest) {
+    self.maxHeaderBytes = maxHeaderBytes
+    self.maxBodyBytes = maxBodyBytes
+    isHead = request.method == .head
+    choseEncodings = request.headers.contains("Accept-Encoding")
+  }
+
+  var hasBegun: Bool { headerBytes > 0 }
+
+  mutating func readHeader(_ raw: UnsafeRawBufferPointer) throws {
+    headerBytes += raw.count
+    guard headerBytes <= maxHeaderBytes else { throw TransportError.overLimit("headers", maxHeaderBytes) }
+    // What follows the head is a trailer, which must not pose as a header.
+    guard !hasWholeHead else { return }
+    var line = raw[...]
+    while line.last == 0x0A || line.last == 0x0D { line = line.dropLast() }
+
+    if response.status == 0 { return try readStatus(line) }
+    if line.first?.isBlank == true {
+      field?.value += " " + Self.text(line)
+      return
+    }
+    if let field { response.headers.add(field.name, field.value) }
+    field = line.firstIndex(of: UInt8(ascii: ":")).map { (Self.text(line[..<$0]), Self.text(line[($0 + 1)...])) }
+    if line.isEmpty { try endHead() }
+  }
+
+  mutating func readBody(_ bytes: UnsafeRawBufferPointer) throws {
+    guard hasWholeHead else { throw TransportError.damaged("The reply has no complete head.") }
+    receivedBytes += bytes.count
+    // Compressed input can be endless and still yield nothing. The allowance is for data that does not compress.
+    guard receivedBytes - receivedBytes / 64 - 1024 <= maxBodyBytes else { throw bodyOverLimit }
+    try decode(bytes, layer: 0)
+  }
+
+  func finish() throws -> HTTPResponse {
+    guard hasWholeHead else { throw TransportError.damaged("The reply was cut inside its headers.") }
+    guard receivedBytes >= declaredLength ?? 0 else { throw TransportError.damaged("The body was cut short.") }
+    guard receivedBytes == 0 || inflaters.allSatisfy(\.isFinished) else {
+      throw TransportError.damaged("The compressed body was cut short.")
+    }
+    return response
+  }
+
+  private var bodyOverLimit: TransportError { .overLimit("body", maxBodyBytes) }
+
+  private mutating func readStatus(_ line: Slice<UnsafeRawBufferPointer>) throws {
+    let version = line.prefix { !$0.isBlank }
+    let digits = line[version.endIndex...].drop(while: \.isBlank).prefix(while: \.isDigit)
+    guard version.starts(with: "HTTP/".utf8), digits.count == 3, digits.first != 0x30 else {
+      throw TransportError.damaged("The reply is not HTTP.")
+    }
+    response.status = digits.reduce(0) { $0 * 10 + Int($1 - 0x30) }
+    response.version = Self.text(version)
+  }
+
+  private mutating func endHead() throws {
+    guard response.status != 101 else { throw TransportError.damaged("The server switched protocols unasked.") }
+    guard response.status >= 200 else {
+      response = HTTPResponse(status: 0)
+      return
+    }
+    hasWholeHead = true
+    guard !isHead, response.status != 204, response.status != 304 else { return }
+
+    for coding in response.headers["Content-Encoding"]?.lowercased().split(separator: ",").reversed() ?? [] {
+      switch coding.withoutBlanks {
+      case "gzip", "x-gzip", "deflate":
+        guard inflaters.count < 3 else { throw TransportError.damaged("The body is compressed too many times over.") }
+        inflaters.append(Inflater())
+      case "br", "zstd", "compress":
+        guard choseEncodings else { throw TransportError.damaged("The body's encoding, \(coding), was not asked for.") }
+      default:
+        // Servers also put "identity", "none" and even charsets here.
+        break
+      }
+    }
+    guard let lengths = response.headers["Content-Length"], !response.headers.contains("Transfer-Encoding") else {
+      return
+    }
+    let values = Int(lengths).map { [$0] } ?? lengths.split(separator: ",").map { Int($0.withoutBlanks) ?? -1 }
+    guard let length = values.first, length >= 0, values.allSatisfy({ $0 == length }) else {
+      throw TransportError.damaged("The reply's Content-Length is not one number.")
+    }
+    declaredLength = length
+    guard inflaters.isEmpty else { return }
+    guard length <= maxBodyBytes else { throw bodyOverLimit }
+    if length > 16 << 10 { response.body.reserveCapacity(min(length, 64 << 20)) }
+  }
+
+  private mutating func decode(_ bytes: UnsafeRawBufferPointer, layer: Int) throws {
+    if layer < inflaters.count {
+      let inflater = inflaters[layer]
+      try inflater.inflate(bytes) { try decode($0, layer: layer + 1) }
+      guard layer == inflaters.count - 1 || inflater.outputBytes / 2 <= maxBodyBytes else { throw bodyOverLimit }
+    } else {
+      guard response.body.count + bytes.count <= maxBodyBytes else { throw bodyOverLimit }
+      response.body.append(bytes.bindMemory(to: UInt8.self))
+    }
+  }
+
+  /// Trims blanks and reads UTF-8, or Latin-1 where that fails.
+  private static func text(_ bytes: Slice<UnsafeRawBufferPointer>) -> String {
+    var bytes = bytes.drop(while: \.isBlank)
+    while bytes.last?.isBlank == true { bytes = bytes.dropLast() }
+    let buffer = UnsafeRawBufferPointer(rebasing: bytes)
+    let text = String(decoding: buffer, as: UTF8.self)
+    guard text.utf8.count != buffer.count else { return text }
+    return String(String.UnicodeScalarView(buffer.map(Unicode.Scalar.init)))
+  }
+}
+#endif

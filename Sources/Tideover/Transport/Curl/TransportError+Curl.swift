@@ -1,0 +1,45 @@
+#if os(Linux)
+internal import CCurl
+import Foundation
+
+extension TransportError {
+  init(curl code: CURLcode, systemError: Int32, stage: Stage, detail: String) {
+    var stage = stage
+    var kind: Kind = stage == .replying ? .damagedReply : .connectionLost
+    switch code {
+    case CURLE_OPERATION_TIMEDOUT:
+      kind = .timeout
+    case CURLE_UNSUPPORTED_PROTOCOL, CURLE_WEIRD_SERVER_REPLY, CURLE_BAD_CONTENT_ENCODING, CURLE_OUT_OF_MEMORY:
+      // After a send, these are libcurl's words for a reply that is not HTTP, or for a header line over 100 KB.
+      kind = stage == .notSent ? .invalidRequest : .damagedReply
+      if stage == .sent { stage = .replying }
+    case _ where stage != .notSent:
+      break
+    case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY:
+      kind = .dns
+    case CURLE_COULDNT_CONNECT:
+      kind = Self.connectFailures[systemError] ?? .refused
+    case CURLE_SSL_CONNECT_ERROR:
+      // A connection that drops during the handshake is an outage, not a fault in the certificate.
+      let wasDropped = ["reset by peer", "SSL_ERROR_SYSCALL", "unexpected eof", "Broken pipe"].contains {
+        detail.contains($0)
+      }
+      kind = wasDropped ? .connectionLost : .tls
+    case CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_SSL_CERTPROBLEM, CURLE_SSL_CIPHER:
+      kind = .tls
+    case CURLE_URL_MALFORMAT:
+      kind = .invalidRequest
+    default:
+      break
+    }
+    self.init(kind, stage: stage, detail: detail)
+    domain = "libcurl"
+    self.code = Int(code.rawValue)
+  }
+
+  private static let connectFailures: [Int32: Kind] = [
+    ENETUNREACH: .noNetwork, ENETDOWN: .noNetwork, EADDRNOTAVAIL: .noRoute, EHOSTUNREACH: .noRoute,
+    EHOSTDOWN: .noRoute, ETIMEDOUT: .timeout,
+  ]
+}
+#endif

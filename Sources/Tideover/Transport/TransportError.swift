@@ -1,0 +1,85 @@
+import Foundation
+
+/// Why a transport has no reply, and how far the request got.
+public struct TransportError: Error, Sendable, CustomStringConvertible {
+  /// What went wrong.
+  public struct Kind: Sendable, Hashable, CustomStringConvertible {
+    /// The kind's name.
+    public let description: String
+
+    /// The device has no network.
+    public static let noNetwork: Kind = Kind(description: "noNetwork")
+    /// There is no route to the host.
+    public static let noRoute: Kind = Kind(description: "noRoute")
+    /// The host's name could not be resolved.
+    public static let dns: Kind = Kind(description: "dns")
+    /// The host did not accept the connection.
+    public static let refused: Kind = Kind(description: "refused")
+    /// The server's certificate is not trusted, or no secure connection could be agreed.
+    public static let tls: Kind = Kind(description: "tls")
+    /// The connection timed out.
+    public static let timeout: Kind = Kind(description: "timeout")
+    /// The connection ended before any reply.
+    public static let connectionLost: Kind = Kind(description: "connectionLost")
+    /// The reply is cut short or is not valid HTTP.
+    public static let damagedReply: Kind = Kind(description: "damagedReply")
+    /// The reply is over a size limit.
+    public static let tooLarge: Kind = Kind(description: "tooLarge")
+    /// The request cannot be sent as it is.
+    public static let invalidRequest: Kind = Kind(description: "invalidRequest")
+    /// The task was cancelled.
+    public static let cancelled: Kind = Kind(description: "cancelled")
+  }
+
+  /// How far a request got.
+  public struct Stage: Sendable, Hashable {
+    private let step: Int
+
+    /// The transport can prove that no byte of the request left.
+    public static let notSent: Stage = Stage(step: 0)
+    /// Some of the request may have left.
+    public static let sent: Stage = Stage(step: 1)
+    /// The server had begun to reply.
+    public static let replying: Stage = Stage(step: 2)
+  }
+
+  /// What went wrong.
+  public var kind: Kind
+  /// How far the request got.
+  public var stage: Stage
+  /// The technical cause in words, with no credentials in them.
+  public var detail: String
+  /// Where ``code`` comes from, such as `libcurl` or `NSURLErrorDomain`.
+  public var domain: String = "Tideover"
+  /// The number of the error within ``domain``.
+  public var code: Int = 0
+
+  /// Makes an error.
+  public init(_ kind: Kind, stage: Stage, detail: String = "") {
+    self.kind = kind
+    self.stage = stage
+    self.detail = detail
+  }
+
+  /// The detail with its domain and code.
+  public var description: String {
+    (detail.isEmpty ? kind.description : detail) + (code == 0 ? "" : " (\(domain) \(code))")
+  }
+
+  package static func overLimit(_ part: String, _ limit: Int) -> TransportError {
+    TransportError(.tooLarge, stage: .replying, detail: "The limit for a reply's \(part) is \(limit) bytes.")
+  }
+
+  static func damaged(_ detail: String) -> TransportError {
+    TransportError(.damagedReply, stage: .replying, detail: detail)
+  }
+}
+
+extension TransportContext {
+  /// The request checked once more, since a transport can be called without a queue.
+  func checkedRequest() throws -> (request: HTTPRequest, url: AbsoluteURL) {
+    do { return try request.checked() } catch {
+      throw TransportError(.invalidRequest, stage: .notSent, detail: "\(error)")
+    }
+  }
+}

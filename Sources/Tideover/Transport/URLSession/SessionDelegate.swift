@@ -1,0 +1,80 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
+/// Passes URLSession's callbacks to the exchange that each belongs to.
+final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
+  let options: TransportOptions
+
+  private let exchanges: Locked<[Int: SessionExchange]> = Locked([:])
+
+  init(options: TransportOptions) { self.options = options }
+
+  func register(_ exchange: SessionExchange, for task: URLSessionTask) {
+    let id = task.taskIdentifier
+    exchanges.withLock { $0[id] = exchange }
+    // A task cancelled just now may have completed before it was registered.
+    if task.state == .canceling || task.state == .completed { complete(task, error: URLError(.cancelled)) }
+  }
+
+  func urlSession(
+    _ session: URLSession, dataTask: URLSessionDataTask, didReceive response: URLResponse,
+    completionHandler: @escaping @Sendable (URLSession.ResponseDisposition) -> Void
+  ) {
+    let goesOn = exchange(for: dataTask)?.receive(head: response) == true
+    completionHandler(.allow)
+    if !goesOn { dataTask.cancel() }
+  }
+
+  func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
+    if exchange(for: dataTask)?.receive(body: data) != true { dataTask.cancel() }
+  }
+
+  func urlSession(
+    _ session: URLSession, task: URLSessionTask, willPerformHTTPRedirection response: HTTPURLResponse,
+    newRequest request: URLRequest, completionHandler: @escaping @Sendable (URLRequest?) -> Void
+  ) {
+    completionHandler(nil)
+  }
+
+  func urlSession(
+    _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
+    completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
+  ) {
+    #if canImport(Security)
+    guard let file = options.authorityFile, let trust = challenge.protectionSpace.serverTrust else {
+      return completionHandler(.performDefaultHandling, nil)
+    }
+    if trust.isValid(anchors: PEM.certificates(in: file)) {
+      return completionHandler(.useCredential, URLCredential(trust: trust))
+    }
+    _ = exchange(for: task)?.refuse(TransportError(.tls, stage: .notSent, detail: "The certificate is not trusted."))
+    #else
+    // Linux's URLSession hangs on every other answer to a challenge.
+    if let head = challenge.failureResponse { exchange(for: task)?.end(atHead: head) }
+    #endif
+    completionHandler(.cancelAuthenticationChallenge, nil)
+  }
+
+  #if canImport(Darwin)
+  func urlSession(_ session: URLSession, task: URLSessionTask, didFinishCollecting metrics: URLSessionTaskMetrics) {
+    exchange(for: task)?.receive(transactionsBegan: metrics.transactionMetrics.map { $0.requestStartDate != nil })
+  }
+  #endif
+
+  func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
+    complete(task, error: error)
+  }
+
+  private func complete(_ task: URLSessionTask, error: (any Error)?) {
+    let id = task.taskIdentifier
+    exchanges.withLock { $0.removeValue(forKey: id) }?.complete(error: error)
+  }
+
+  private func exchange(for task: URLSessionTask) -> SessionExchange? {
+    let id = task.taskIdentifier
+    return exchanges.withLock { $0[id] }
+  }
+}

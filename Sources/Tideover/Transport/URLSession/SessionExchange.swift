@@ -1,0 +1,103 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
+/// One request on its way through URLSession.
+final class SessionExchange: Sendable {
+  private struct State {
+    var continuation: CheckedContinuation<HTTPResponse, any Error>?
+    var response: HTTPResponse?
+    var refusal: TransportError?
+    var isCancelled: Bool = false
+    var isProvedUnsent: Bool = false
+    var endsAtHead: Bool = false
+  }
+
+  private let state: Locked<State> = Locked(State())
+  private let method: HTTPMethod
+  private let maxBodyBytes: Int
+  private let maxHeaderBytes: Int
+
+  init(_ context: TransportContext, maxHeaderBytes: Int) {
+    method = context.request.method
+    maxBodyBytes = context.maxBodyBytes
+    self.maxHeaderBytes = maxHeaderBytes
+  }
+
+  /// Returns false, having failed the caller, if the exchange is already cancelled.
+  func begin(_ continuation: CheckedContinuation<HTTPResponse, any Error>) -> Bool {
+    let mayBegin = state.withLock { state in
+      if !state.isCancelled { state.continuation = continuation }
+      return !state.isCancelled
+    }
+    if !mayBegin { continuation.resume(throwing: TransportError(.cancelled, stage: .notSent)) }
+    return mayBegin
+  }
+
+  func cancel() { state.withLock { $0.isCancelled = true } }
+
+  /// Returns false if the task should stop.
+  func receive(head: URLResponse) -> Bool {
+    guard let head = head as? HTTPURLResponse else { return refuse(.damaged("The reply is not HTTP.")) }
+    var response = HTTPResponse(status: head.statusCode)
+    var size = 0
+    for case (let name as String, let value as String) in head.allHeaderFields {
+      response.headers.add(name, value)
+      size += name.utf8.count + value.utf8.count + 4
+    }
+    guard size <= maxHeaderBytes else { return refuse(.overLimit("headers", maxHeaderBytes)) }
+    state.withLock { $0.response = response }
+    return true
+  }
+
+  /// Takes the head as the whole reply, for when URLSession will not hand over the body.
+  func end(atHead head: URLResponse) {
+    guard receive(head: head) else { return }
+    state.withLock { $0.endsAtHead = true }
+    complete(error: nil)
+  }
+
+  /// Returns false if the task should stop.
+  func receive(body data: Data) -> Bool {
+    let fits = state.withLock { state in
+      guard (state.response?.body.count ?? 0) + data.count <= maxBodyBytes else { return false }
+      state.response?.body.append(data)
+      return true
+    }
+    return fits || refuse(.overLimit("body", maxBodyBytes))
+  }
+
+  /// Takes, for each transaction in the task's metrics, whether it began its request.
+  func receive(transactionsBegan: [Bool]) {
+    state.withLock { $0.isProvedUnsent = !transactionsBegan.contains(true) }
+  }
+
+  /// Records why the task is about to be stopped, and returns false.
+  func refuse(_ error: TransportError) -> Bool {
+    state.withLock { $0.refusal = $0.refusal ?? error }
+    return false
+  }
+
+  func complete(error: (any Error)?) {
+    let final = state.exchange(State())
+    final.continuation?.resume(with: Result { try outcome(of: final, error: error) })
+  }
+
+  private func outcome(of state: State, error: (any Error)?) throws -> HTTPResponse {
+    if let refusal = state.refusal { throw refusal }
+    if let error {
+      let stage: TransportError.Stage = state.response != nil ? .replying : state.isProvedUnsent ? .notSent : .sent
+      throw TransportError(session: error as NSError, stage: stage, isWrite: method.isWrite)
+    }
+    guard let response = state.response else { throw TransportError(.connectionLost, stage: .sent) }
+    let hasPlainBody =
+      !state.endsAtHead && method != .head && response.status != 204 && response.status != 304
+      && !response.headers.contains("Content-Encoding") && !response.headers.contains("Transfer-Encoding")
+    if hasPlainBody, let length = response.headers["Content-Length"].flatMap(Int.init), response.body.count < length {
+      throw TransportError.damaged("The body was cut short.")
+    }
+    return response
+  }
+}

@@ -1,0 +1,43 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
+extension TransportError {
+  init(session error: NSError, stage: Stage, isWrite: Bool) {
+    let known = error.domain == NSURLErrorDomain ? Self.sessionKinds[error.code] : nil
+    let kind = known ?? (stage == .replying ? .damagedReply : .connectionLost)
+    // A code is no proof that a write did not leave, but a read loses nothing by trusting it.
+    let neverConnected = !isWrite && stage == .sent && [.noNetwork, .dns, .refused, .tls].contains(kind)
+    // Only the description is kept, since the error's user info holds the whole URL.
+    self.init(kind, stage: neverConnected ? .notSent : stage, detail: error.localizedDescription)
+    domain = error.domain
+    code = error.code
+  }
+
+  private static let sessionKinds: [Int: Kind] = [
+    NSURLErrorCancelled: .cancelled,
+    NSURLErrorTimedOut: .timeout,
+    NSURLErrorNotConnectedToInternet: .noNetwork,
+    NSURLErrorDataNotAllowed: .noNetwork,
+    NSURLErrorInternationalRoamingOff: .noNetwork,
+    NSURLErrorCallIsActive: .noNetwork,
+    NSURLErrorCannotFindHost: .dns,
+    NSURLErrorDNSLookupFailed: .dns,
+    NSURLErrorCannotConnectToHost: .refused,
+    NSURLErrorBadURL: .invalidRequest,
+    NSURLErrorAppTransportSecurityRequiresSecureConnection: .invalidRequest,
+    NSURLErrorBadServerResponse: .damagedReply,
+    NSURLErrorCannotParseResponse: .damagedReply,
+    NSURLErrorCannotDecodeRawData: .damagedReply,
+    NSURLErrorCannotDecodeContentData: .damagedReply,
+    NSURLErrorSecureConnectionFailed: .tls,
+    NSURLErrorServerCertificateHasBadDate: .tls,
+    NSURLErrorServerCertificateUntrusted: .tls,
+    NSURLErrorServerCertificateHasUnknownRoot: .tls,
+    NSURLErrorServerCertificateNotYetValid: .tls,
+    NSURLErrorClientCertificateRejected: .tls,
+    NSURLErrorClientCertificateRequired: .tls,
+  ]
+}

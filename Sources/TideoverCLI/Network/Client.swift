@@ -1,0 +1,104 @@
+import Foundation
+import Tideover
+
+/// A queue set up from the common flags, with listeners that suit where `tide` is running.
+final class Client: Sendable {
+  let queue: CommandQueue
+  let isKeyed: Bool
+
+  private let authenticator: Authenticator?
+  private let end: ContinuousClock.Instant?
+  private let keyboard: Keyboard? = Keyboard()
+  private let eventLog: EventLog?
+  private let wasInterrupted: Guarded<Bool> = Guarded(false)
+  private let interrupts: Guarded<Interrupts?> = Guarded(nil)
+
+  /// Credentials go to the origin of `--base`; else to the requests' origin, if they share one; else to the token endpoint's.
+  init(_ arguments: Arguments, origins: Set<Origin>) throws {
+    end = try arguments.seconds(.deadline).map { .now + $0 }
+    isKeyed = arguments.has(.keyed)
+    let timeout = try arguments.seconds(.timeout)
+    let concurrency = try arguments.count(.concurrency)
+    let maxBody = try arguments.count(.maxBody, atLeast: 0)
+    let transport = try Self.transport(arguments)
+    let oauth = try arguments.url(.tokenURL).map { OAuth2(tokenURL: $0) }
+    let authenticator = try Self.authenticator(arguments, oauth: oauth, origins: origins)
+    self.authenticator = authenticator
+    let recovery = RecoveryCenter { [keyboard] configuration in
+      configuration.policy.commandRetryTime = .seconds(60)
+      if keyboard == nil { configuration.policy.maxWaitWithListener = .seconds(60) }
+    }
+    eventLog = try arguments[.events].map { try EventLog(path: $0, events: recovery.events) }
+    queue = CommandQueue { configuration in
+      configuration.recovery = recovery
+      configuration.transport = transport
+      configuration.authenticator = authenticator
+      configuration.headers = ["User-Agent": "tide"]
+      configuration.timeout = timeout ?? configuration.timeout
+      configuration.maxConcurrentCommands = concurrency ?? configuration.maxConcurrentCommands
+      configuration.maxBodyBytes = maxBody ?? configuration.maxBodyBytes
+      if arguments.has(.envelope) { configuration.coder.envelope = Envelope() }
+    }
+    Listeners(queue: queue, keyboard: keyboard, oauth: oauth, authenticator: authenticator).install()
+    onInterrupt { [queue] in queue.cancelAll() }
+  }
+
+  /// What is left of `--deadline`, or nothing after an interrupt.
+  var timeLeft: Duration? { wasInterrupted.update { $0 } ? .zero : end.map { max($0 - .now, .zero) } }
+
+  /// The options for a command submitted now.
+  var options: CommandOptions {
+    var options = CommandOptions()
+    options.deadline = timeLeft
+    if isKeyed { options.idempotency = Idempotency() }
+    return options
+  }
+
+  func onInterrupt(_ stop: @escaping @Sendable () -> Void) {
+    let watch = Interrupts { [wasInterrupted] in
+      wasInterrupted.update { $0 = true }
+      stop()
+    }
+    interrupts.update { $0 = watch }
+  }
+
+  /// Lets a refresh in flight save its rotated token, and tidies the terminal and the events file.
+  func finish() async {
+    Console.progress("")
+    await authenticator?.finishRenewal(within: .seconds(2))
+    await keyboard?.waitUntilIdle()
+    await eventLog?.finish()
+  }
+
+  static func transport(_ arguments: Arguments) throws -> SystemTransport {
+    let path = arguments[.cacert]
+    if let path, try !String(decoding: Arguments.read(path), as: UTF8.self).contains("-----BEGIN CERTIFICATE-----") {
+      throw UsageError("--cacert: \(path) holds no PEM certificate")
+    }
+    return SystemTransport { $0.authorityFile = path.map(URL.init(fileURLWithPath:)) }
+  }
+
+  private static func authenticator(_ arguments: Arguments, oauth: OAuth2?, origins: Set<Origin>) throws
+    -> Authenticator?
+  {
+    guard let oauth, let path = arguments[.credentials] else {
+      if oauth != nil || arguments.has(.credentials) { throw UsageError("--token-url and --credentials go together") }
+      return nil
+    }
+    let file = URL(fileURLWithPath: path)
+    let store = FileCredentialStore(file)
+    // On a terminal, a missing file is made by the first login.
+    guard try UsageError.blaming("--credentials", store.load) != nil || Console.isTerminal else {
+      throw UsageError("--credentials: \(path) does not exist")
+    }
+    guard access(file.resolvingSymlinksInPath().deletingLastPathComponent().path, W_OK) == 0 else {
+      throw Arguments.cannot("replace", path)
+    }
+    let base = try arguments.url(.base)
+    return Authenticator(for: base ?? oauth.tokenURL, store: store) { configuration in
+      if base == nil, origins.count == 1 { configuration.origins = origins }
+      configuration.refresh = oauth.refresh
+      configuration.onSaveFailure = { Console.note("tide: \($0)") }
+    }
+  }
+}

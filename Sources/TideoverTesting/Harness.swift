@@ -1,0 +1,71 @@
+import Foundation
+import Tideover
+
+/// A real recovery center on a manual clock, a fake monitor and a scripted transport.
+///
+/// ```swift
+/// let harness = Harness { _ in throw TransportError.refused }
+/// let handle = harness.makeQueue().submit(Request<Data>.get("/feed"))
+/// await harness.advance(by: .seconds(60))
+/// ```
+public final class Harness: Sendable {
+  /// The base URL of the queues that it makes. Nothing is ever sent there.
+  public static let baseURL: URL = URL(string: "https://api.example") ?? URL(fileURLWithPath: "/")
+
+  /// The center's clock.
+  public let clock: ManualClock = ManualClock()
+  /// The center's network monitor.
+  public let connectivity: FakeConnectivity = FakeConnectivity()
+  /// The transport of the queues that it makes.
+  public let transport: ScriptedTransport
+  /// The center, for the code under test to listen to.
+  public let recovery: RecoveryCenter
+
+  /// Makes a harness whose transport runs `script`.
+  public init(
+    policy: RecoveryPolicy = RecoveryPolicy(),
+    _ script: @escaping ScriptedTransport.Script = { _ in HTTPResponse(status: 200) }
+  ) {
+    transport = ScriptedTransport(script)
+    recovery = RecoveryCenter { [clock, connectivity] configuration in
+      configuration.policy = policy
+      configuration.clock = clock
+      configuration.connectivity = connectivity
+      configuration.seed = 1
+    }
+  }
+
+  /// Makes a queue on the harness's center and transport.
+  public func makeQueue(configure: (inout CommandQueue.Configuration) -> Void = { _ in }) -> CommandQueue {
+    CommandQueue(baseURL: Self.baseURL) { configuration in
+      configuration.recovery = recovery
+      configuration.transport = transport
+      configure(&configuration)
+    }
+  }
+
+  /// Moves the clock forward from one alarm to the next, letting the attempts that each starts run.
+  public func advance(by duration: Duration) async {
+    let end = clock.now + duration
+    repeat { await settle() } while clock.step(toward: end)
+    await settle()
+  }
+
+  /// Waits, for at most ten real seconds, until every attempt has ended or is held at a ``Gate``.
+  ///
+  /// Listeners and other tasks of the app's get a moment to run, but are not waited for.
+  public func settle() async {
+    let limit = ContinuousClock.now + .seconds(10)
+    var lastEvents = -1
+    var quietRounds = 0
+    while quietRounds < 3, ContinuousClock.now < limit, !Task.isCancelled {
+      // A task queued behind all that are runnable now.
+      await Task.detached {}.value
+      try? await Task.sleep(for: .microseconds(200))
+      let work = recovery.workInProgress
+      let isQuiet = !work.isBusy && work.attempts <= transport.heldAttempts.current && work.events == lastEvents
+      quietRounds = isQuiet ? quietRounds + 1 : 0
+      lastEvents = work.events
+    }
+  }
+}

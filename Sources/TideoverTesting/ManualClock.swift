@@ -1,0 +1,57 @@
+import Foundation
+import Tideover
+
+/// A clock that moves only when told to.
+public final class ManualClock: RecoveryClock {
+  private struct Alarm {
+    let id: Int
+    let time: Duration
+    let ring: @Sendable () -> Void
+  }
+
+  private struct State {
+    var now: Duration = .zero
+    var alarms: [Alarm] = []
+    var lastID: Int = 0
+  }
+
+  private let start: Date
+  private let state: Locked<State> = Locked(State())
+
+  /// Makes a clock whose calendar time begins at `date`.
+  public init(date: Date = Date(timeIntervalSince1970: 1_800_000_000)) { start = date }
+
+  /// How far the clock has been advanced.
+  public var now: Duration { state.withLock { $0.now } }
+
+  /// The calendar time.
+  public var date: Date { start + now.seconds }
+
+  /// Calls `alarm` during the `advance` that reaches `time`.
+  public func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Subscription {
+    let id = state.withLock { state in
+      state.lastID += 1
+      state.alarms.append(Alarm(id: state.lastID, time: time, ring: alarm))
+      return state.lastID
+    }
+    return Subscription { [state] in state.withLock { $0.alarms.removeAll { $0.id == id } } }
+  }
+
+  /// Moves the time forward, ringing the alarms on the way in order.
+  public func advance(by duration: Duration) {
+    let end = now + duration
+    while step(toward: end) {}
+  }
+
+  /// Moves to the next alarm and rings it. If none is due by `end`, moves there and returns false.
+  func step(toward end: Duration) -> Bool {
+    let alarm = state.withLock { state in
+      let next = state.alarms.filter { $0.time <= end }.min { ($0.time, $0.id) < ($1.time, $1.id) }
+      state.alarms.removeAll { $0.id == next?.id }
+      state.now = max(state.now, next?.time ?? end)
+      return next
+    }
+    alarm?.ring()
+    return alarm != nil
+  }
+}
