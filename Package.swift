@@ -16,6 +16,11 @@ let package = Package(
     .target(name: "TideoverTesting", dependencies: ["Tideover"]),
     // Without package access, `tide` can do only what an app can.
     .executableTarget(name: "TideoverCLI", dependencies: ["Tideover", "TideoverTesting"], packageAccess: false),
+
+    .target(name: "TestSupport", dependencies: ["Tideover"], path: "Tests/Support"),
+    .executableTarget(name: "Benchmarks", dependencies: ["Tideover", "TestSupport"], path: "Benchmarks"),
+    .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
+    .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]
 )

@@ -37,6 +37,14 @@ static inline CURLcode tide_set_prereq_callback(CURL *easy, curl_prereq_callback
   return curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, value);
 }
 
+static inline void tide_set_socket_callbacks(
+    CURL *easy, void *context, curl_opensocket_callback open, curl_closesocket_callback close) {
+  curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open);
+  curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, context);
+  curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close);
+  curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, context);
+}
+
 // Without this, cancelling a transfer blocks until its DNS lookup ends. The option is new in 7.87.
 static inline void tide_abandon_lookups(CURL *easy) {
 #if LIBCURL_VERSION_NUM >= 0x075700

@@ -6,15 +6,17 @@ import Foundation
 final class CurlEasy {
   let handle: UnsafeMutableRawPointer
 
+  private let sockets: SocketWatcher
   private let errorText: UnsafeMutablePointer<CChar>
   private var transfer: CurlTransfer?
   private var headerList: UnsafeMutablePointer<curl_slist>?
   /// Unlike `Data`, this keeps its bytes at one address.
   private var body: NSData?
 
-  init?(options: TransportOptions) {
+  init?(options: TransportOptions, sockets: SocketWatcher) {
     guard let handle = curl_easy_init() else { return nil }
     self.handle = handle
+    self.sockets = sockets
     errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
     _ = tide_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
     set(CURLOPT_NOSIGNAL, 1)
@@ -25,6 +27,16 @@ final class CurlEasy {
     set(CURLOPT_HTTP_CONTENT_DECODING, 0)
     set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
     tide_abandon_lookups(handle)
+    tide_set_socket_callbacks(
+      handle, Unmanaged.passUnretained(sockets).toOpaque(),
+      { context, _, address in
+        guard let context, let address else { return CURL_SOCKET_BAD }
+        return Unmanaged<SocketWatcher>.fromOpaque(context).takeUnretainedValue().open(address.pointee)
+      },
+      { context, descriptor in
+        context.map { Unmanaged<SocketWatcher>.fromOpaque($0) }?.takeUnretainedValue().close(descriptor)
+        return 0
+      })
     // Only a bundle with no folder beside it is parsed once for all connections.
     let bundle = options.authorityFile?.path ?? Self.systemBundle
     if let bundle {
@@ -80,7 +92,9 @@ final class CurlEasy {
     curl_slist_free_all(headerList)
     headerList = nil
     body = nil
-    if code != CURLE_OK {
+    // A server may answer and hang up without reading the request's body. Its answer still counts.
+    let onlySendingFailed = (code == CURLE_HTTP2_STREAM || code == CURLE_SEND_ERROR) && transfer.hasWholeReply
+    if code != CURLE_OK, !onlySendingFailed {
       let detail = errorText[0] == 0 ? String(cString: curl_easy_strerror(code)) : String(cString: errorText)
       let systemError = Int32(truncatingIfNeeded: tide_get_long(handle, CURLINFO_OS_ERRNO))
       transfer.abort(TransportError(curl: code, systemError: systemError, stage: transfer.stage, detail: detail))
@@ -98,8 +112,8 @@ final class CurlEasy {
 
   private func addHeader(_ line: String) { headerList = curl_slist_append(headerList, line) ?? headerList }
 
-  private static func transfer(_ context: UnsafeMutableRawPointer?) -> CurlTransfer? {
-    context.map { Unmanaged<CurlEasy>.fromOpaque($0) }?.takeUnretainedValue().transfer
+  private static func owner(_ context: UnsafeMutableRawPointer?) -> CurlEasy? {
+    context.map { Unmanaged<CurlEasy>.fromOpaque($0) }?.takeUnretainedValue()
   }
 
   private func installCallbacks() {
@@ -108,13 +122,19 @@ final class CurlEasy {
       _ = tide_set_pointer(handle, option, context)
     }
     _ = tide_set_data_callback(handle, CURLOPT_HEADERFUNCTION) { bytes, _, count, context in
-      CurlEasy.transfer(context)?.readHeader(UnsafeRawBufferPointer(start: bytes, count: count)) == true ? count : -1
+      CurlEasy.owner(context)?.transfer?.readHeader(UnsafeRawBufferPointer(start: bytes, count: count)) == true
+        ? count : -1
     }
     _ = tide_set_data_callback(handle, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
-      CurlEasy.transfer(context)?.readBody(UnsafeRawBufferPointer(start: bytes, count: count)) == true ? count : -1
+      CurlEasy.owner(context)?.transfer?.readBody(UnsafeRawBufferPointer(start: bytes, count: count)) == true
+        ? count : -1
     }
-    _ = tide_set_prereq_callback(handle) { context, _, _, _, _ in
-      CurlEasy.transfer(context)?.willSend() == true ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
+    _ = tide_set_prereq_callback(handle) { context, _, _, _, localPort in
+      guard let easy = CurlEasy.owner(context), let transfer = easy.transfer, transfer.willSend() else {
+        return CURL_PREREQFUNC_ABORT
+      }
+      if transfer.url.origin.isSecure, transfer.request.body != nil { easy.sockets.cork(localPort: localPort) }
+      return CURL_PREREQFUNC_OK
     }
   }
 }

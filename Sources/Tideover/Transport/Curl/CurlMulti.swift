@@ -12,9 +12,8 @@ final class CurlMulti: @unchecked Sendable {
   private static let poolSize: Int = 256
 
   private let multi: UnsafeMutableRawPointer
-  private let epoll: Int32
+  private let sockets: SocketWatcher
   private let options: TransportOptions
-  private var events: [epoll_event] = Array(repeating: epoll_event(), count: 256)
   private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
   private var idle: [CurlEasy] = []
   /// When libcurl wants to be called, in nanoseconds of uptime.
@@ -22,20 +21,20 @@ final class CurlMulti: @unchecked Sendable {
 
   init(options: TransportOptions) throws {
     self.options = options
-    epoll = epoll_create1(Int32(EPOLL_CLOEXEC))
     wakeDescriptor = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
-    guard epoll >= 0, wakeDescriptor >= 0, Self.isInitialised, let multi = curl_multi_init() else {
+    guard wakeDescriptor >= 0, let sockets = SocketWatcher(), Self.isInitialised, let multi = curl_multi_init() else {
       let detail = "libcurl could not start: \(String(cString: strerror(errno)))"
-      for descriptor in [epoll, wakeDescriptor] where descriptor >= 0 { Glibc.close(descriptor) }
+      if wakeDescriptor >= 0 { Glibc.close(wakeDescriptor) }
       throw TransportError(.refused, stage: .notSent, detail: detail)
     }
     self.multi = multi
-    watch(wakeDescriptor, CURL_POLL_IN)
+    self.sockets = sockets
+    sockets.watch(wakeDescriptor, CURL_POLL_IN)
     _ = tide_multi_set_long(multi, CURLMOPT_MAXCONNECTS, Self.poolSize)
     tide_multi_set_callbacks(
       multi, Unmanaged.passUnretained(self).toOpaque(),
       { _, socket, interest, context, _ in
-        context.map { Unmanaged<CurlMulti>.fromOpaque($0) }?.takeUnretainedValue().watch(socket, interest)
+        context.map { Unmanaged<CurlMulti>.fromOpaque($0) }?.takeUnretainedValue().sockets.watch(socket, interest)
         return 0
       },
       { _, milliseconds, context in
@@ -49,12 +48,11 @@ final class CurlMulti: @unchecked Sendable {
   func close() {
     idle = []
     curl_multi_cleanup(multi)
-    Glibc.close(epoll)
     Glibc.close(wakeDescriptor)
   }
 
   func add(_ transfer: CurlTransfer) {
-    guard let easy = idle.popLast() ?? CurlEasy(options: options), easy.load(transfer),
+    guard let easy = idle.popLast() ?? CurlEasy(options: options, sockets: sockets), easy.load(transfer),
       curl_multi_add_handle(multi, easy.handle) == CURLM_OK
     else {
       let error = TransportError(.invalidRequest, stage: .notSent, detail: "libcurl did not accept the request.")
@@ -72,21 +70,16 @@ final class CurlMulti: @unchecked Sendable {
 
   /// Waits for sockets or libcurl's timer, lets libcurl work, and finishes the transfers that ended.
   func turn(maySleep: Bool, didWake: () -> Void) {
-    let count = epoll_wait(epoll, &events, Int32(events.count), maySleep ? millisecondsToTimer : 0)
-    if maySleep { didWake() }
     var running: Int32 = 0
-    for index in 0..<Int(max(count, 0)) {
-      let event = events[index]
-      if event.data.fd == wakeDescriptor {
-        var value: eventfd_t = 0
-        eventfd_read(wakeDescriptor, &value)
-        continue
+    sockets.wait(milliseconds: maySleep ? millisecondsToTimer : 0) {
+      if maySleep { didWake() }
+    } ready: { descriptor, flags in
+      var value: eventfd_t = 0
+      guard descriptor != wakeDescriptor else {
+        eventfd_read(descriptor, &value)
+        return
       }
-      // An error is passed as "readable", so that libcurl reads what did arrive and finds the cause itself.
-      let isReadable = event.events & (EPOLLIN.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue) != 0
-      let isWritable = event.events & EPOLLOUT.rawValue != 0
-      let flags = (isReadable ? CURL_CSELECT_IN : 0) | (isWritable ? CURL_CSELECT_OUT : 0)
-      curl_multi_socket_action(multi, event.data.fd, flags, &running)
+      curl_multi_socket_action(multi, descriptor, flags, &running)
     }
     if millisecondsToTimer == 0 {
       timer = nil
@@ -109,18 +102,6 @@ final class CurlMulti: @unchecked Sendable {
     easy.finish(code)
     // A handle remembers its last system error, so one that failed is not used again.
     if code == CURLE_OK, idle.count < Self.poolSize { idle.append(easy) }
-  }
-
-  private func watch(_ socket: Int32, _ interest: Int32) {
-    guard interest != CURL_POLL_REMOVE else {
-      epoll_ctl(epoll, EPOLL_CTL_DEL, socket, nil)
-      return
-    }
-    var event = epoll_event()
-    event.data.fd = socket
-    event.events =
-      (interest & CURL_POLL_IN != 0 ? EPOLLIN.rawValue : 0) | (interest & CURL_POLL_OUT != 0 ? EPOLLOUT.rawValue : 0)
-    if epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &event) != 0 { epoll_ctl(epoll, EPOLL_CTL_MOD, socket, &event) }
   }
 }
 #endif

@@ -24,6 +24,8 @@ final class CurlTransfer: @unchecked Sendable {
   /// Error codes prove nothing: "couldn't connect" can follow an applied write. Only `willSend` does.
   var stage: TransportError.Stage { reader.hasBegun ? .replying : wasSent ? .sent : .notSent }
 
+  var hasWholeReply: Bool { reader.isProvablyWhole }
+
   /// Called before each send. When a reused connection dies, libcurl sends again, whatever the method; this refuses.
   func willSend() -> Bool {
     if wasSent {

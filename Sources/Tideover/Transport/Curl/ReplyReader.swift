@@ -25,6 +25,8 @@ struct ReplyReader {
 
   var hasBegun: Bool { headerBytes > 0 }
 
+  var isProvablyWhole: Bool { hasWholeHead && receivedBytes == declaredLength }
+
   mutating func readHeader(_ raw: UnsafeRawBufferPointer) throws {
     headerBytes += raw.count
     guard headerBytes <= maxHeaderBytes else { throw TransportError.overLimit("headers", maxHeaderBytes) }
@@ -79,7 +81,10 @@ struct ReplyReader {
       return
     }
     hasWholeHead = true
-    guard !isHead, response.status != 204, response.status != 304 else { return }
+    guard !isHead, response.status != 204, response.status != 304 else {
+      declaredLength = 0
+      return
+    }
 
     for coding in response.headers["Content-Encoding"]?.lowercased().split(separator: ",").reversed() ?? [] {
       switch coding.withoutBlanks {

@@ -1,0 +1,58 @@
+import Foundation
+import Tideover
+
+/// Runs contenders in turn, round after round, so that a noisy moment hurts them all alike.
+struct Comparison {
+  struct Contender {
+    let name: String
+    /// Does the work once, and returns how many units it did.
+    let run: () async throws -> Int
+  }
+
+  let title: String
+  let unit: String
+  var rounds: Int = 5
+
+  /// Prints each contender's median rate, spread, CPU time and ratio to the last one.
+  func run(_ contenders: [Contender]) async throws {
+    var samples: [[(rate: Double, cpu: Double)]] = contenders.map { _ in [] }
+    for _ in 0..<rounds {
+      for (index, contender) in contenders.enumerated() {
+        let (start, cpu) = (ContinuousClock.now, Self.cpuSeconds)
+        let count = Double(try await contender.run())
+        samples[index].append((count / (ContinuousClock.now - start).seconds, (Self.cpuSeconds - cpu) / count))
+      }
+    }
+    let rates = samples.map { $0.map(\.rate).sorted() }
+    print("\n\(title)\n\n| | \(unit)/s, median of \(rounds) | Range | CPU each | Ratio |\n|---|---|---|---|---|")
+    for (index, contender) in contenders.enumerated() {
+      let (own, cpu) = (rates[index], samples[index].map(\.cpu).sorted()[rounds / 2])
+      let ratio = own[rounds / 2] / rates[rates.count - 1][rounds / 2]
+      let figures = String(
+        format: "%.0f | %.0f to %.0f | %.0f µs | %.2f", own[rounds / 2], own[0], own[rounds - 1], cpu * 1e6, ratio)
+      print("| \(contender.name) | \(figures) |")
+    }
+  }
+
+  /// Runs `body` `count` times from `width` tasks, and returns `count`.
+  static func repeating(_ count: Int, width: Int, _ body: @escaping @Sendable (Int) async throws -> Void) async throws
+    -> Int
+  {
+    try await withThrowingTaskGroup(of: Void.self) { group in
+      for worker in 0..<width {
+        group.addTask { for index in stride(from: worker, to: count, by: width) { try await body(index) } }
+      }
+      try await group.waitForAll()
+    }
+    return count
+  }
+
+  /// The process's own time and that of the children which it has waited for.
+  private static var cpuSeconds: Double {
+    [0, -1].reduce(0) { total, who in
+      var usage = rusage()
+      getrusage(.init(who), &usage)
+      return [usage.ru_utime, usage.ru_stime].reduce(total) { $0 + Double($1.tv_sec) + Double($1.tv_usec) / 1e6 }
+    }
+  }
+}

@@ -1,0 +1,12 @@
+import Foundation
+import TestSupport
+
+#if os(Linux)
+let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [("http", HTTPBenchmark.run)]
+let wanted = CommandLine.arguments.dropFirst()
+guard wanted.allSatisfy(benchmarks.map(\.name).contains) else {
+  print("usage: Benchmarks [\(benchmarks.map(\.name).joined(separator: " | "))]...")
+  exit(2)
+}
+for benchmark in benchmarks where wanted.isEmpty || wanted.contains(benchmark.name) { try await benchmark.run() }
+#endif

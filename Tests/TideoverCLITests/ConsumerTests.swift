@@ -1,0 +1,83 @@
+#if os(Linux)
+import Foundation
+import TestSupport
+import Testing
+import Tideover
+import TideoverTesting
+
+/// Builds the documentation's own text in a separate package that depends on this one by git URL.
+struct ConsumerTests {
+  private static let products: [String] = ["Tideover", "TideoverTesting"]
+
+  /// The names that samples in docs/ may use without declaring them.
+  private static let prelude: String = """
+    struct Account: Codable, Sendable { let id: Int, balance: Int }
+    struct Receipt: Codable, Sendable { let confirmation: Int }
+    struct Transfer: Codable, Sendable { let reference: String, amount: Int }
+    let api = URL(string: "https://api.example")!
+    let folder = URL(fileURLWithPath: "/")
+    let queue = CommandQueue()
+    let recovery = RecoveryCenter()
+    let transfer = Transfer(reference: "", amount: 0)
+    func askUser(_ question: String) async throws -> Bool { true }
+    func askForPassword(after message: String) async throws -> (user: String, password: String) { ("", "") }
+    func use(_ values: Any?...) {}
+
+    """
+
+  @Test func theReadmeRunsAndEverySampleCompiles() async throws {
+    let folder = try Folder()
+    let snapshot = """
+      set -e; mkdir "$1"; cd "$0"; cp -R Package.swift Sources Tests Benchmarks "$1"; cd "$1"
+      git init -q -b main; git add .; git -c user.name=test -c user.email=test@example.com commit -qm snapshot
+      """
+    try await Child.output(of: ["sh", "-c", snapshot, Folder.project.path, folder["Tideover"].path])
+
+    var programs = ["Readme": try #require(Self.samples(in: Folder.project.appendingPathComponent("README.md")).first)]
+    // CI may name one more program that must keep working. It gets the same server.
+    if let path = ProcessInfo.processInfo.environment["TIDEOVER_EXTRA_PROGRAM"] {
+      programs["Extra"] = try String(contentsOfFile: path, encoding: .utf8)
+    }
+    for (name, text) in programs { try folder.write("App/Sources/\(name)/main.swift", text) }
+    let pages = try FileManager.default.contentsOfDirectory(
+      at: Folder.project.appendingPathComponent("docs"), includingPropertiesForKeys: nil)
+    let samples = try pages.filter { $0.pathExtension == "md" }.flatMap(Self.samples)
+    #expect(samples.count > 5)
+    let functions = samples.enumerated().map { "func sample\($0)() async throws {\n\($1)\n}\n" }
+    let imports = (["Foundation"] + Self.products).map { "import \($0)\n" }
+    try folder.write("App/Sources/Samples/Samples.swift", (imports + [Self.prelude] + functions).joined())
+    try folder.write("App/Package.swift", Self.manifest(dependency: folder["Tideover"], programs: Array(programs.keys)))
+
+    let build = try await Child.run(["swift", "build", "--package-path", folder["App"].path], within: .seconds(900))
+    try #require(
+      build.status == 0 && !(build.output + build.errors).contains("warning"), "\(build.output)\(build.errors)")
+    for name in programs.keys { try await run(folder["App/.build/debug/\(name)"]) }
+  }
+
+  private func run(_ program: URL) async throws {
+    let server = try LoopbackServer { request in
+      request.method == .post ? .drop : .respond(.json(#"[{"id":1,"balance":5},{"id":2,"balance":0}]"#))
+    }
+    let output = try await Child.output(of: [program.path, "\(server.url)"])
+    #expect(output.hasPrefix("2 accounts\n") && output.contains("may have gone through"), "\(output)")
+    #expect(server.requests.count { $0.method == .post } == 1)
+  }
+
+  private static func samples(in page: URL) throws -> [String] {
+    try String(contentsOf: page, encoding: .utf8).components(separatedBy: "```swift\n").dropFirst()
+      .compactMap { $0.components(separatedBy: "```").first }
+  }
+
+  private static func manifest(dependency: URL, programs: [String]) -> String {
+    let all = products.map { #".product(name: "\#($0)", package: "Tideover")"# }.joined(separator: ", ")
+    let targets = programs.map { #".executableTarget(name: "\#($0)", dependencies: ["Tideover"]),"# }.joined()
+    return """
+      // swift-tools-version: 6.0
+      import PackageDescription
+      let package = Package(
+        name: "App", dependencies: [.package(url: "file://\(dependency.path)", branch: "main")],
+        targets: [\(targets) .target(name: "Samples", dependencies: [\(all)])])
+      """
+  }
+}
+#endif
