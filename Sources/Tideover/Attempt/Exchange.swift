@@ -69,7 +69,7 @@ final class Exchange: Sendable {
         throw error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)
       }
     }
-    return try await pass(request, to: 0)
+    return pipeline.middleware.isEmpty ? try await send(request) : try await pass(request, to: 0)
   }
 
   private func pass(_ request: HTTPRequest, to index: Int) async throws -> HTTPResponse {
@@ -84,7 +84,8 @@ final class Exchange: Sendable {
     if plan.isWrite, setting.resultFetch == nil, !pipeline.middleware.isEmpty { try claimWrite() }
     defer { if plan.isWrite { state.withLock { $0.isSending = false } } }
 
-    var (request, url) = try first.checked()
+    let isUntouched = pipeline.middleware.isEmpty && plan.options.hooks == nil && setting.resultFetch == nil
+    var (request, url) = isUntouched ? (first, plan.url) : try first.checked()
     var leftOrigin = setting.resultFetch != nil && url.origin != plan.url.origin
     if leftOrigin { request.headers.removeAll { !HTTPHeaders.isHarmless($0) } }
     for _ in 0...max(pipeline.maxRedirects, 0) {

@@ -39,6 +39,8 @@ public struct HTTPHeaders: Sendable, Hashable {
 
   func contains(_ name: String) -> Bool { fields.contains { $0.name.equalsIgnoringCase(name) } }
 
+  mutating func reserveCapacity(_ count: Int) { fields.reserveCapacity(count) }
+
   mutating func removeAll(named isRemoved: (String) -> Bool) { fields.removeAll { isRemoved($0.name) } }
 
   /// Adds the fields of `defaults` whose names are not here yet.

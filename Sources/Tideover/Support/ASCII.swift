@@ -13,7 +13,9 @@ extension UInt8 {
 extension String {
   /// Compares as HTTP compares names: by bytes, ignoring ASCII case.
   func equalsIgnoringCase(_ other: String) -> Bool {
-    utf8.count == other.utf8.count && utf8.elementsEqual(other.utf8) { $0.lowercased == $1.lowercased }
+    guard utf8.count == other.utf8.count else { return false }
+    var (left, right) = (self, other)
+    return left.withUTF8 { left in right.withUTF8 { left.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
   }
 
   /// Whether this may be a method or a header name (RFC 9110, section 5.6.2).

@@ -72,6 +72,7 @@ struct ReplyReader {
     }
     response.status = digits.reduce(0) { $0 * 10 + Int($1 - 0x30) }
     response.version = Self.text(version)
+    response.headers.reserveCapacity(12)
   }
 
   private mutating func endHead() throws {

@@ -1,0 +1,46 @@
+/// A command's built request and the rules that follow from it, the same for all its attempts.
+final class Plan: Sendable {
+  /// Why a command is run.
+  enum Role: Sendable {
+    case ordinary
+    case login
+    case refresh
+    case healthCheck
+    case reconcile
+
+    var isSignIn: Bool { self == .login || self == .refresh }
+  }
+
+  let request: HTTPRequest
+  let url: AbsoluteURL
+  let options: CommandOptions
+  let role: Role
+  let timeout: Duration
+  let maxBodyBytes: Int
+  let idempotencyKey: String?
+  /// Whether an attempt can be left in doubt.
+  let isWrite: Bool
+
+  init(
+    request: HTTPRequest, url: AbsoluteURL, options: CommandOptions, role: Role, timeout: Duration, maxBodyBytes: Int,
+    idempotencyKey: String?
+  ) {
+    self.request = request
+    self.url = url
+    self.options = options
+    self.role = role
+    self.timeout = timeout
+    self.maxBodyBytes = maxBodyBytes
+    self.idempotencyKey = idempotencyKey
+    isWrite = !role.isSignIn && (request.method.isWrite || options.isRepeatable == false)
+  }
+
+  var isRepeatable: Bool {
+    role.isSignIn || options.isRepeatable ?? (request.method.isRepeatable || idempotencyKey != nil)
+  }
+
+  /// The declaration, if the key is all that makes this command repeatable.
+  var keyRules: Idempotency? {
+    idempotencyKey == nil || request.method.isRepeatable || options.isRepeatable != nil ? nil : options.idempotency
+  }
+}
