@@ -31,7 +31,7 @@ public final class ScriptedTransport: Transport {
     guard !Task.isCancelled else { throw TransportError(.cancelled, stage: .notSent) }
     log.withLock { $0.append(context.request) }
     let response = try await Gate.$heldAttempts.withValue(heldAttempts) { try await current.current(context.request) }
-    guard response.body.count <= context.maxBodyBytes else {
+    guard context.sink != nil || response.body.count <= context.maxBodyBytes else {
       throw TransportError.overLimit("body", context.maxBodyBytes)
     }
     return response

@@ -25,7 +25,16 @@ struct Diagnosis: Sendable {
   var settlesDoubt: Bool = false
   /// Whether only the GET after a write's redirect is left to do.
   var fetchesResult: Bool = false
+  /// Whether a transfer got further than before, so that the failure does not count against it.
+  var madeProgress: Bool = false
   var retryAfter: Double?
   /// How long to keep trying, in place of the policy's time.
   var retryTime: Double?
+
+  /// The failure, marked if no later attempt can follow it.
+  var reported: CommandFailure {
+    var failure = failure
+    failure.isConclusive = cause == .final || !mayRepeat
+    return failure
+  }
 }

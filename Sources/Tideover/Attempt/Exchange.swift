@@ -12,6 +12,8 @@ final class Exchange: Sendable {
     var resultFetch: Redirect?
     /// Attaches credentials, and returns the secrets in them.
     var authorize: (@Sendable (inout HTTPRequest) throws -> [String])?
+    var credentials: Credentials?
+    var monitor: TransferMonitor?
     /// Asked before each hop. False means that the command has been stopped.
     var mayTransmit: @Sendable () -> Bool
   }
@@ -63,13 +65,13 @@ final class Exchange: Sendable {
   }
 
   private func run() async throws -> HTTPResponse {
-    var request = setting.resultFetch?.request ?? plan.request
-    if let hooks = plan.options.hooks {
-      do { try await hooks.willSend(&request, isInDoubt: setting.isInDoubt) } catch {
-        throw error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)
-      }
+    let request = setting.resultFetch?.request ?? plan.request
+    guard let hooks = plan.hooks else {
+      return pipeline.middleware.isEmpty ? try await send(request) : try await pass(request, to: 0)
     }
-    return pipeline.middleware.isEmpty ? try await send(request) : try await pass(request, to: 0)
+    let attempt = HookedAttempt(
+      request: request, number: setting.number, isInDoubt: setting.isInDoubt, credentials: setting.credentials)
+    return try await hooks.exchange(attempt) { try await pass($0, to: 0) }
   }
 
   private func pass(_ request: HTTPRequest, to index: Int) async throws -> HTTPResponse {
@@ -84,7 +86,7 @@ final class Exchange: Sendable {
     if plan.isWrite, setting.resultFetch == nil, !pipeline.middleware.isEmpty { try claimWrite() }
     defer { if plan.isWrite { state.withLock { $0.isSending = false } } }
 
-    let isUntouched = pipeline.middleware.isEmpty && plan.options.hooks == nil && setting.resultFetch == nil
+    let isUntouched = pipeline.middleware.isEmpty && plan.hooks == nil && setting.resultFetch == nil
     var (request, url) = isUntouched ? (first, plan.url) : try first.checked()
     var leftOrigin = setting.resultFetch != nil && url.origin != plan.url.origin
     if leftOrigin { request.headers.removeAll { !HTTPHeaders.isHarmless($0) } }
@@ -122,6 +124,15 @@ final class Exchange: Sendable {
     var context = TransportContext(request: request)
     context.maxBodyBytes = plan.maxBodyBytes
     context.timeout = plan.timeout
+    let sink = plan.hooks?.sink.map {
+      HopSink($0, url: url, accepted: plan.options.acceptedStatuses, monitor: setting.monitor)
+    }
+    context.sink = sink
+    if let monitor = setting.monitor, let body = request.body, body.isStreamed {
+      let total = body.count
+      context.onUpload = { monitor.progressed(TransferProgress(isUpload: true, completedBytes: $0, totalBytes: total)) }
+      context.onUpload?(0)
+    }
     let authorize = !leftOrigin && url.origin == plan.url.origin ? setting.authorize : nil
     let secrets = try authorize?(&context.request)
     guard setting.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
@@ -135,6 +146,7 @@ final class Exchange: Sendable {
     }
     do {
       var response = try await pipeline.transport.send(context)
+      do { try sink?.catchUp(with: &response) } catch { throw TransportError.local(error, stage: .replying) }
       response.finalURL = url.text
       state.withLock { record in
         record.wasAnswered = record.wasAnswered || !leftOrigin

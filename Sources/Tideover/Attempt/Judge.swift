@@ -18,16 +18,17 @@ struct Judge {
   func judge(_ error: any Error, wasInterrupted: Bool) -> Diagnosis {
     guard var error = error as? TransportError else {
       if wasInterrupted, error is CancellationError { return diagnosis(CommandFailure(.timeout), .command) }
-      let failure = error as? CommandFailure
-      return diagnosis(
-        failure ?? CommandFailure(error is InvalidRequest ? .invalidRequest : .middleware, wrapping: error))
+      let kind: CommandFailure.Kind =
+        error is InvalidRequest ? .invalidRequest : error is FileError ? .storage : .middleware
+      return diagnosis(error as? CommandFailure ?? CommandFailure(kind, wrapping: error))
     }
     if error.kind == .cancelled, wasInterrupted {
-      error = TransportError(.timeout, stage: error.stage, detail: "No whole reply came in \(plan.timeout.seconds) s.")
+      let detail = "\(plan.isStreamed ? "Nothing moved for" : "No whole reply came in") \(plan.timeout.seconds) s."
+      error = TransportError(.timeout, stage: error.stage, detail: detail)
     }
     let cause: Diagnosis.Cause =
       switch error.kind {
-      case .tls, .tooLarge, .invalidRequest: .final
+      case .tls, .tooLarge, .invalidRequest, .storage: .final
       case _ where error.stage == .replying || error.kind == .damagedReply: .damaged
       case _ where !record.reachedTransport: .command
       default: error.stage == .notSent ? .unreachable : .origin

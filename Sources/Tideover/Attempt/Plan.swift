@@ -18,13 +18,15 @@ final class Plan: Sendable {
   let timeout: Duration
   let maxBodyBytes: Int
   let idempotencyKey: String?
+  let hooks: (any CommandHooks)?
   /// Whether an attempt can be left in doubt.
   let isWrite: Bool
 
   init(
     request: HTTPRequest, url: AbsoluteURL, options: CommandOptions, role: Role, timeout: Duration, maxBodyBytes: Int,
-    idempotencyKey: String?
+    idempotencyKey: String?, hooks: (any CommandHooks)? = nil
   ) {
+    self.hooks = hooks
     self.request = request
     self.url = url
     self.options = options
@@ -34,6 +36,9 @@ final class Plan: Sendable {
     self.idempotencyKey = idempotencyKey
     isWrite = !role.isSignIn && (request.method.isWrite || options.isRepeatable == false)
   }
+
+  /// Whether the timeout counts only stalls.
+  var isStreamed: Bool { request.body?.isStreamed == true || hooks?.sink != nil }
 
   var isRepeatable: Bool {
     role.isSignIn || options.isRepeatable ?? (request.method.isRepeatable || idempotencyKey != nil)

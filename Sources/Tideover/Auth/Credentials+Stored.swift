@@ -1,18 +1,11 @@
 import Foundation
 
-/// Why stored credentials cannot be read or written.
-struct CredentialStoreError: LocalizedError, CustomStringConvertible {
-  let description: String
-
-  var errorDescription: String? { description }
-}
-
 /// The stored form, version 1: a JSON object with OAuth 2's member names. Other members are kept.
 extension Credentials {
   init(stored data: Data, place: String) throws {
     let members = try Self.members(of: data, place: place)
     guard let members, let token = members["access_token"]?.text else {
-      throw CredentialStoreError(description: "\(place) is not a JSON object with an access_token.")
+      throw FileError("\(place) is not a JSON object with an access_token.")
     }
     let type = members["token_type"]?.text ?? "Bearer"
     self.init(
@@ -36,7 +29,7 @@ extension Credentials {
   private static func members(of data: Data, place: String) throws -> [String: JSONValue]? {
     let members = JSONValue(HTTPResponse(status: 200, body: data).utf8Body)?.members
     guard members?["format_version"] ?? .number(1) == .number(1) else {
-      throw CredentialStoreError(description: "\(place) was written by a newer version, and is left as it is.")
+      throw FileError("\(place) was written by a newer version, and is left as it is.")
     }
     return members
   }

@@ -15,44 +15,28 @@ public struct FileCredentialStore: CredentialStore {
     // Through a link, the file that it points to is the one to replace.
     let target = file.resolvingSymlinksInPath()
     guard let credentials else {
-      guard unlink(target.path) == 0 || errno == ENOENT else { throw failure("remove") }
+      guard unlink(target.path) == 0 || errno == ENOENT else { throw FileError(cannot: "remove", file.path) }
       return
     }
     let data = try credentials.stored(replacing: read(), place: file.path)
     let folder = target.deletingLastPathComponent()
     try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
     let temporary = folder.appendingPathComponent(".\(UUID().uuidString).tmp").path
-    let descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
-    guard descriptor >= 0 else { throw failure("write") }
-    defer {
-      close(descriptor)
-      unlink(temporary)
-    }
-    let written = data.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) }
-    guard written == data.count, fsync(descriptor) == 0, rename(temporary, target.path) == 0 else {
-      throw failure("write")
-    }
-    let directory = open(folder.path, O_RDONLY | O_CLOEXEC)
-    guard directory >= 0 else { return }
-    fsync(directory)
-    close(directory)
+    defer { unlink(temporary) }
+    let replacement = try File(temporary, O_WRONLY | O_CREAT | O_EXCL)
+    try replacement.write(data)
+    try replacement.sync()
+    guard rename(temporary, target.path) == 0 else { throw FileError(cannot: "replace", file.path) }
+    File.syncFolder(of: target)
   }
 
   private func read() throws -> Data? {
-    let descriptor = open(file.path, O_RDONLY | O_CLOEXEC)
-    guard descriptor >= 0 else {
-      if errno == ENOENT { return nil }
-      throw failure("read")
+    if access(file.path, F_OK) != 0, errno == ENOENT { return nil }
+    let opened = try File(file.path, O_RDONLY)
+    return try withExtendedLifetime(opened) {
+      do { return try FileHandle(fileDescriptor: opened.descriptor).read(upToCount: 1 << 20) ?? Data() } catch {
+        throw FileError(cannot: "read", file.path)
+      }
     }
-    do {
-      return try FileHandle(fileDescriptor: descriptor, closeOnDealloc: true).read(upToCount: 1 << 20) ?? Data()
-    } catch {
-      throw failure("read")
-    }
-  }
-
-  private func failure(_ verb: String) -> CredentialStoreError {
-    let reason = String(cString: strerror(errno))
-    return CredentialStoreError(description: "Could not \(verb) \(file.path): \(reason).")
   }
 }

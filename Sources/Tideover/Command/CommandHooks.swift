@@ -1,25 +1,62 @@
-/// The places where the outbox and the cache take part in a command. The core knows neither.
+/// The places where the outbox, the cache and transfers take part in one submitted command.
 package protocol CommandHooks: Sendable {
   /// Whether to call `lookUp`, which costs a task.
   var looksUp: Bool { get }
 
-  /// Runs before the command waits for anything. A response that decodes completes the command, and nothing is sent.
-  func lookUp(_ request: HTTPRequest) async throws -> HTTPResponse?
+  /// Where an accepted reply's body goes, in place of memory.
+  var sink: (any BodySink)? { get }
 
-  /// Awaited before the first byte of each attempt. `isInDoubt` says whether an earlier one may have been applied.
-  func willSend(_ request: inout HTTPRequest, isInDoubt: Bool) async throws
+  /// Runs before the command waits for anything. `offer` completes it, unsent, and returns true if a response decodes.
+  ///
+  /// Returns whether `fallback` will have something, so that the command need not wait out trouble.
+  func lookUp(offer: (HTTPResponse) -> Bool) async throws -> Bool
 
-  /// An attempt failed, and this says whether any attempt so far may have been applied.
-  func didFail(isInDoubt: Bool)
+  /// Wraps each attempt, outside all middleware. Nothing leaves until it calls `send`.
+  func exchange(
+    _ attempt: HookedAttempt, send: (HTTPRequest) async throws -> HTTPResponse
+  ) async throws -> HTTPResponse
+
+  /// An attempt failed. `isInDoubt` says whether any attempt so far may have been applied.
+  func didFail(_ failure: CommandFailure, attempt: Int, isInDoubt: Bool) -> RetryAdvice
 
   /// Awaited after a response has passed every check, before the command completes.
-  func didValidate(_ response: HTTPResponse, for request: HTTPRequest) async
+  func didValidate(_ response: HTTPResponse) async
+
+  /// A response to complete the command with, in place of its final failure.
+  func fallback(for failure: CommandFailure) -> HTTPResponse?
+
+  /// The command has its result, and its caller is about to get it.
+  func didFinish()
 }
 
 extension CommandHooks {
   package var looksUp: Bool { false }
-  package func lookUp(_ request: HTTPRequest) async throws -> HTTPResponse? { nil }
-  package func willSend(_ request: inout HTTPRequest, isInDoubt: Bool) async throws {}
-  package func didFail(isInDoubt: Bool) {}
-  package func didValidate(_ response: HTTPResponse, for request: HTTPRequest) async {}
+  package var sink: (any BodySink)? { nil }
+  package func lookUp(offer: (HTTPResponse) -> Bool) async throws -> Bool { false }
+  package func didValidate(_ response: HTTPResponse) async {}
+  package func fallback(for failure: CommandFailure) -> HTTPResponse? { nil }
+  package func didFinish() {}
+}
+
+/// One attempt, as hooks see it.
+package struct HookedAttempt: Sendable {
+  package let request: HTTPRequest
+  package let number: Int
+  /// Whether an earlier attempt may have been applied.
+  package let isInDoubt: Bool
+  /// What the attempt will be authorized with.
+  package let credentials: Credentials?
+}
+
+/// What hooks know about a failed attempt that its result does not show.
+package enum RetryAdvice: Sendable {
+  case usual
+  /// It got further than any before it, so it does not count against the command.
+  case madeProgress
+  case neverRepeat
+}
+
+/// A sink that can also say how far it is.
+package protocol BodySink: ResponseSink {
+  var progress: TransferProgress { get }
 }

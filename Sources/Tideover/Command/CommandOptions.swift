@@ -50,7 +50,10 @@ public struct CommandOptions: Sendable {
 
   /// Text to keep out of error messages, such as a password in the body.
   package var secrets: [String] = []
-  package var hooks: (any CommandHooks)?
+  /// Makes the hooks for one submission of the command.
+  package var makeHooks: (@Sendable () -> any CommandHooks)?
+  /// The cache module's setting, which the core only carries.
+  package var cacheSetting: (any Sendable)?
 
   private static let successes: Set<Int> = Set(200...299)
 

@@ -1,4 +1,6 @@
-/// Declares that an endpoint honours idempotency keys, and how. The defaults follow the IETF draft and Stripe.
+import Foundation
+
+/// Declares that an endpoint honours idempotency keys, and how.
 public struct Idempotency: Sendable {
   /// The header that carries the key.
   public var headerName: String = "Idempotency-Key"
@@ -24,7 +26,7 @@ public struct Idempotency: Sendable {
 
   /// Puts `key` in the request, unless it has a key already, and returns the one that it carries.
   package func apply(_ key: @autoclosure () -> String, to request: inout HTTPRequest) -> String {
-    if let existing = request.headers[headerName] { return existing }
+    if let existing = request.headers[headerName] { return existing.trimmingCharacters(in: ["\""]) }
     let key = key()
     let escaped = key.map { $0 == "\"" || $0 == "\\" ? "\\\($0)" : "\($0)" }
     request.headers.add(headerName, quotesKey ? "\"\(escaped.joined())\"" : key)

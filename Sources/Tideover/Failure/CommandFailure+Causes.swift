@@ -4,7 +4,7 @@ extension CommandFailure {
   init(_ error: TransportError) {
     let kinds: [TransportError.Kind: Kind] = [
       .noNetwork: .noNetwork, .noRoute: .noRoute, .dns: .dns, .refused: .refused, .tls: .tls, .timeout: .timeout,
-      .damagedReply: .damagedReply, .tooLarge: .tooLarge, .invalidRequest: .invalidRequest,
+      .damagedReply: .damagedReply, .tooLarge: .tooLarge, .invalidRequest: .invalidRequest, .storage: .storage,
     ]
     let detail = error.detail.isEmpty ? nil : error.description
     self.init(kinds[error.kind] ?? .connectionLost, detail: detail, underlying: error)

@@ -12,6 +12,12 @@ extension CommandFailure {
       self.message = message
     }
 
+    /// Compares by name.
+    public static func == (lhs: Kind, rhs: Kind) -> Bool { lhs.description == rhs.description }
+
+    /// Hashes the name.
+    public func hash(into hasher: inout Hasher) { hasher.combine(description) }
+
     /// The device has no network.
     public static let noNetwork: Kind = Kind("noNetwork", "There is no network connection.")
     /// There is no route to the host.

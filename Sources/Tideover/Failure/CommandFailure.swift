@@ -7,6 +7,8 @@ public struct CommandFailure: Error, Sendable {
     /// The layer's name.
     public let description: String
 
+    package init(description: String) { self.description = description }
+
     /// There was no usable reply.
     public static let system: Layer = Layer(description: "system")
     /// The status is outside the command's accepted set.
@@ -38,6 +40,8 @@ public struct CommandFailure: Error, Sendable {
 
   /// The technical cause, for logs.
   package var detail: String?
+  /// Whether sending the request again, however much later, is pointless or unsafe.
+  package var isConclusive: Bool = false
 
   package init(_ kind: Kind, message: String? = nil, detail: String? = nil, underlying: (any Error)? = nil) {
     self.kind = kind
@@ -69,6 +73,7 @@ public struct CommandFailure: Error, Sendable {
     var copy = self
     copy.response = nil
     copy.isPastDeadline = false
+    copy.isConclusive = false
     return copy
   }
 

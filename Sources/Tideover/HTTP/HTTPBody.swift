@@ -2,20 +2,44 @@ import Foundation
 
 /// The content of a request, which is the same bytes on every attempt.
 public struct HTTPBody: Sendable, Hashable {
-  private let bytes: Data
+  enum Segment: Sendable, Hashable {
+    case bytes(Data)
+    case file(FileSnapshot)
+
+    var count: Int {
+      switch self {
+      case .bytes(let data): data.count
+      case .file(let file): file.size
+      }
+    }
+  }
+
+  let segments: [Segment]
 
   /// The `Content-Type` that is sent unless the request's headers give one.
   public var contentType: String?
 
-  /// The content, or nil for a body that is not held in memory.
-  public var data: Data? { bytes }
+  /// The content, or nil if some of it is in a file. ``BodyReader`` reads any body.
+  public var data: Data? {
+    var whole = Data()
+    for segment in segments {
+      guard case .bytes(let data) = segment else { return nil }
+      if whole.isEmpty { whole = data } else { whole += data }
+    }
+    return whole
+  }
 
   /// The size in bytes.
-  public var count: Int { bytes.count }
+  public var count: Int { segments.reduce(0) { $0 + $1.count } }
+
+  /// Whether it is sent piece by piece, with progress, and with a timeout that counts only stalls.
+  package var isStreamed: Bool {
+    count > 64 << 10 || segments.contains { if case .file = $0 { true } else { false } }
+  }
 
   /// Raw bytes.
   public static func data(_ data: Data, contentType: String? = "application/octet-stream") -> HTTPBody {
-    HTTPBody(bytes: data, contentType: contentType)
+    HTTPBody(segments: [.bytes(data)], contentType: contentType)
   }
 
   /// Text, as UTF-8.
@@ -31,6 +55,11 @@ public struct HTTPBody: Sendable, Hashable {
   /// A URL-encoded form.
   public static func form(_ fields: Parameters) -> HTTPBody {
     text(fields.encoded, contentType: "application/x-www-form-urlencoded")
+  }
+
+  /// A file, read as it is sent. If it changes before then, the command fails sooner than send other bytes.
+  public static func file(_ url: URL, contentType: String? = "application/octet-stream") throws -> HTTPBody {
+    HTTPBody(segments: [.file(try FileSnapshot(url))], contentType: contentType)
   }
 }
 

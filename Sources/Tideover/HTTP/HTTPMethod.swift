@@ -27,5 +27,5 @@ public struct HTTPMethod: RawRepresentable, Hashable, Sendable, CustomStringConv
   /// The method's name.
   public var description: String { rawValue }
 
-  var isRepeatable: Bool { !isWrite || self == .put || self == .delete }
+  package var isRepeatable: Bool { !isWrite || self == .put || self == .delete }
 }

@@ -29,6 +29,9 @@ extension URLRequest {
     self.init(url: url)
     httpMethod = request.method.rawValue
     httpBody = request.body?.data
+    guard request.body == nil || httpBody != nil else {
+      throw InvalidRequest("A URLRequest cannot hold a file as its body.")
+    }
     for field in request.headers.fields { addValue(field.value, forHTTPHeaderField: field.name) }
   }
 }

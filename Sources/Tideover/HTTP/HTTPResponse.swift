@@ -11,7 +11,9 @@ public struct HTTPResponse: Sendable {
   /// The protocol that carried it, such as `HTTP/2`, if the transport knows.
   public var version: String?
 
-  var finalURL: String?
+  package var finalURL: String?
+  /// What hooks have to tell the command's `decode`, such as a stored reply's age.
+  package var note: (any Sendable)?
 
   /// Makes a response.
   public init(status: Int, headers: HTTPHeaders = [:], body: Data = Data()) {

@@ -33,7 +33,7 @@ public struct Incident: Sendable {
   public var waitingCount: Int { count.value }
 
   /// The count now and after each change, ending with zero when the incident closes.
-  public var waitingCounts: AsyncStream<Int> { count.updates }
+  public var waitingCounts: AsyncStream<Int> { count.updates { $0 } }
 }
 
 /// An incident reaching a listener, or ending.

@@ -7,8 +7,10 @@ public class AnyCommandHandle: @unchecked Sendable {
 
   private let job: Job?
   private let engine: Engine
+  let progressChanges: LiveValue<TransferProgress?>?
 
-  init(id: Int, job: Job?, engine: Engine) {
+  init(id: Int, job: Job?, engine: Engine, isStreamed: Bool = false) {
+    progressChanges = isStreamed ? LiveValue(nil) : nil
     self.id = id
     self.job = job
     self.engine = engine
@@ -22,6 +24,9 @@ public class AnyCommandHandle: @unchecked Sendable {
 
   /// How many attempts have been made so far.
   public var attempts: Int { engine.read { _ in job?.attempts ?? 0 } }
+
+  /// The latest progress of a download, a stream, or an upload of a file or of over 64 KiB, until the command ends.
+  public var progress: AsyncStream<TransferProgress> { (progressChanges ?? .ended(nil)).updates { $0 } }
 
   /// Ends the command, unless it has a result already. No attempt starts after this returns.
   public func cancel() { if let job { engine.send(.cancel(job)) } }

@@ -7,12 +7,25 @@ package struct Submission: Sendable {
   /// The write that this command asks about.
   var parent: Job?
   var isExplicit: Bool = true
-  /// The key to use, if the endpoint is declared to honour one.
-  package var idempotencyKey: String?
-  /// How long ago an earlier launch may have applied this write.
-  package var doubtAge: Duration?
   /// The only account that it may be sent as.
   package var owner: String?
+  /// The options to use in place of the command's.
+  package var options: CommandOptions?
+  package var stored: StoredWrite?
+}
+
+/// What the outbox has kept of a command.
+package struct StoredWrite: Sendable {
+  /// The request as it was first built.
+  let request: HTTPRequest
+  let idempotencyKey: String?
+  let doubt: EarlierDoubt?
+
+  package init(request: HTTPRequest, idempotencyKey: String?, doubt: EarlierDoubt?) {
+    self.request = request
+    self.idempotencyKey = idempotencyKey
+    self.doubt = doubt
+  }
 }
 
 extension Submission {
@@ -43,18 +56,19 @@ extension CommandQueue {
       plan = try self.plan(command, submission)
     } catch {
       let handle = CommandHandle<C.Output>(id: id, job: nil, engine: engine)
-      let failure = CommandFailure(.invalidRequest, wrapping: error)
+      var failure = CommandFailure(error is FileError ? .storage : .invalidRequest, wrapping: error)
+      if submission.stored?.doubt != nil { (failure.delivery, failure.isWrite) = (.unknown, true) }
       complete(
         command, handle, .failure(failure), isReported: command.options.isExplicit && submission.role == .ordinary)
       return handle
     }
     let job = Job(id: id, line: line, spec: spec(for: plan, submission))
-    let handle = CommandHandle<C.Output>(id: id, job: job, engine: engine)
-    let work = CommandWork(command, plan: plan, queue: self, handle: handle, isExplicit: job.spec.isExplicit)
+    let handle = CommandHandle<C.Output>(id: id, job: job, engine: engine, isStreamed: plan.isStreamed)
+    let work = CommandWork(command, plan: plan, queue: self, handle: handle, spec: job.spec)
     job.work = work
-    let looksUp = plan.options.hooks?.looksUp == true
+    let looksUp = plan.hooks?.looksUp == true
     let count = submission.prerequisites.count + (looksUp ? 1 : 0)
-    engine.send(.submit(job, prerequisites: count, doubtAge: submission.doubtAge?.seconds, parent: submission.parent))
+    engine.send(.submit(job, prerequisites: count, doubt: submission.stored?.doubt, parent: submission.parent))
     guard count > 0 else { return handle }
 
     let unmet = Locked(submission.prerequisites.count)
@@ -100,17 +114,19 @@ extension CommandQueue {
   }
 
   private func plan(_ command: some Command, _ submission: Submission) throws -> Plan {
-    let options = command.options
-    var (request, url) = try plan(request: command.makeRequest(using: configuration.coder))
+    let options = submission.options ?? command.options
+    var (request, url) = try plan(
+      request: submission.stored?.request ?? command.makeRequest(using: configuration.coder))
     var key: String?
     if let idempotency = options.idempotency, request.method.isWrite {
-      key = idempotency.apply(submission.idempotencyKey ?? UUID().uuidString.lowercased(), to: &request)
+      key = idempotency.apply(submission.stored?.idempotencyKey ?? UUID().uuidString.lowercased(), to: &request)
       request = try request.checked().request
     }
     return Plan(
       request: request, url: url, options: options, role: submission.role,
       timeout: options.timeout ?? configuration.timeout,
-      maxBodyBytes: options.maxBodyBytes ?? configuration.maxBodyBytes, idempotencyKey: key)
+      maxBodyBytes: options.maxBodyBytes ?? configuration.maxBodyBytes, idempotencyKey: key, hooks: options.makeHooks?()
+    )
   }
 
   /// Whether a request carries the authenticator's credentials. A hand-set `Authorization` is an account of its own.
@@ -134,6 +150,7 @@ extension CommandQueue {
     spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
     spec.listener = options.listener
     spec.owner = submission.owner
+    spec.isDurable = submission.stored != nil
     return spec
   }
 

@@ -79,7 +79,7 @@ public final class CommandQueue: Sendable {
   public var activityCount: Int { engine.read { _ in line.activity } }
 
   /// The activity count now and after each change.
-  public var activityCounts: AsyncStream<Int> { observers.activity.updates }
+  public var activityCounts: AsyncStream<Int> { observers.activity.updates { $0 } }
 
   /// Every later completion of a command of one type, whoever submitted it.
   public func completions<C: Command>(of type: C.Type) -> AsyncStream<Completion<C>> {

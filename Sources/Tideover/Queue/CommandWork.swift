@@ -12,14 +12,15 @@ final class CommandWork<C: Command>: Work {
   private let queue: CommandQueue
   private let handle: CommandHandle<C.Output>
   private let isExplicit: Bool
+  private let isDurable: Bool
   private let state: Locked<State> = Locked(State())
 
-  init(_ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, isExplicit: Bool) {
+  init(_ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, spec: Job.Spec) {
     self.command = command
     self.plan = plan
     self.queue = queue
     self.handle = handle
-    self.isExplicit = isExplicit
+    (isExplicit, isDurable) = (spec.isExplicit, spec.isDurable)
   }
 
   var subject: (any Sendable)? { command }
@@ -48,16 +49,25 @@ final class CommandWork<C: Command>: Work {
   func lookUp(for job: Job) {
     Task.detached { [self] in
       do {
-        let response = try await plan.options.hooks?.lookUp(plan.request)
-        if let response, let output = try? command.decode(response, using: coder) {
-          return queue.engine.send(.resolved(job, delivering(output)))
+        let hasFallback = try await plan.hooks?.lookUp { response in
+          guard case .success(let output) = Result(catching: { try decodeStored(response) }) else { return false }
+          queue.engine.send(.resolved(job, delivering(output)))
+          return true
         }
-        queue.engine.send(.prerequisiteEnded(job, nil))
+        queue.engine.send(.lookedUp(job, hasFallback: hasFallback == true))
       } catch {
         queue.engine.send(
           .prerequisiteEnded(job, error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)))
       }
     }
+  }
+
+  /// Puts a stored reply through this command's own checks, which may differ from those that it once passed.
+  private func decodeStored(_ response: HTTPResponse) throws -> C.Output {
+    guard plan.options.acceptedStatuses.contains(response.status), coder.applicationError(in: response) == nil else {
+      throw CommandFailure(.status)
+    }
+    return try command.decode(response, using: coder)
   }
 
   private var coder: Coder {
@@ -88,6 +98,12 @@ final class CommandWork<C: Command>: Work {
         return [credentials.token]
       }
     }
+    setting.credentials = ticket.credentials
+    if let progress = handle.progressChanges {
+      setting.monitor = TransferMonitor(clock: pipeline.clock, timeout: plan.timeout, publish: progress.set) {
+        [serial = ticket.serial] in engine.send(.progressed(job, serial: serial, isPaused: $0))
+      }
+    }
     let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
     let (verdict, response) = await exchange.verdict(coder: coder) { try command.decode($0, using: $1) }
 
@@ -95,13 +111,15 @@ final class CommandWork<C: Command>: Work {
     var failure: CommandFailure?
     switch verdict {
     case .success(let output):
-      if let hooks = plan.options.hooks, let response { await hooks.didValidate(response, for: plan.request) }
+      if let hooks = plan.hooks, let response { await hooks.didValidate(response) }
       result = .success(delivering(output))
-    case .failure(let diagnosis):
+    case .failure(var diagnosis):
       failure = diagnosis.failure
       if diagnosis.fetchesResult { state.withLock { $0.resultFetch = exchange.record.resultFetch } }
       let isInDoubt = diagnosis.failure.delivery == .unknown || (ticket.isInDoubt && !diagnosis.settlesDoubt)
-      plan.options.hooks?.didFail(isInDoubt: isInDoubt)
+      let advice = plan.hooks?.didFail(diagnosis.reported, attempt: ticket.number, isInDoubt: isInDoubt)
+      diagnosis.madeProgress = advice == .madeProgress
+      if advice == .neverRepeat { diagnosis.mayRepeat = false }
       result = .failure(diagnosis)
     }
     queue.observers.events.send(
@@ -111,7 +129,9 @@ final class CommandWork<C: Command>: Work {
   }
 
   private func reconcile(_ job: Job, _ failure: CommandFailure) async -> Scheduler.Finding {
-    let submission = Submission(role: .reconcile, parent: job, isExplicit: isExplicit)
+    let engine = queue.engine
+    let submission = Submission(
+      role: .reconcile, parent: job, isExplicit: isExplicit, owner: engine.read { _ in job.spec.owner })
     let context = ReconcileContext(
       failure: failure, idempotencyKey: plan.idempotencyKey,
       runner: CommandQueue.Runner(queue: queue, submission: submission))
@@ -132,7 +152,8 @@ final class CommandWork<C: Command>: Work {
     case .cancelled:
       complete(.failure(CancellationError()))
     case .failure(let failure):
-      complete(.failure(failure))
+      guard let stored = plan.hooks?.fallback(for: failure) else { return complete(.failure(failure)) }
+      complete(Result { try decodeStored(stored) }.mapError { _ in failure })
     case .applied(let attempts):
       var failure = Judge.appliedWithoutOutput(nil).failure
       (failure.isWrite, failure.attempts, failure.wasShown) = (true, attempts, true)
@@ -141,7 +162,14 @@ final class CommandWork<C: Command>: Work {
   }
 
   private func complete(_ result: Result<C.Output, any Error>) {
-    queue.complete(command, handle, result, isReported: isExplicit && plan.role == .ordinary, request: plan.request)
+    plan.hooks?.didFinish()
+    handle.progressChanges?.end()
+    var isReported = isExplicit && plan.role == .ordinary
+    // A stored write that will run again has not failed yet, and one that was not sent in this run is old news.
+    if isDurable, case .failure(let failure as CommandFailure) = result {
+      isReported = isReported && failure.isConclusive && failure.attempts > 0
+    }
+    queue.complete(command, handle, result, isReported: isReported, request: plan.request)
   }
 
   private func event(

@@ -2,7 +2,7 @@ import Foundation
 
 /// Everyone who follows one queue.
 final class QueueObservers: Sendable {
-  let activity: LiveCount = LiveCount()
+  let activity: LiveCount = LiveCount(0)
   let events: Broadcast<CommandEvent> = Broadcast()
   let completions: Broadcast<any Sendable> = Broadcast()
 

@@ -109,6 +109,7 @@ final class Engine: Sendable {
     case .count(let count, let value):
       count.set(value)
     case .close(let record, let count, let event):
+      count.set(0)
       count.end()
       listenerTasks.withLock { $0.removeValue(forKey: ObjectIdentifier(record)) }?.cancel()
       incidentEvents.send(event)

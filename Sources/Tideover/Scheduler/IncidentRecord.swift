@@ -68,7 +68,7 @@ final class IncidentRecord: Timed, @unchecked Sendable {
 
   var waitingCount: Int {
     if case .write(let job) = scope { return job.phase == .uncertain ? 1 : 0 }
-    return tracks.reduce(0) { $0 + ($1.key.isExplicit ? $1.waiting.count : 0) }
+    return tracks.reduce(0) { $0 + ($1.prompts ? $1.waiting.count : 0) }
   }
 
   var origin: Origin? {

@@ -21,6 +21,10 @@ final class Job: Timed, @unchecked Sendable {
     var listener: RecoveryListener?
     /// The only account that it may be sent as.
     var owner: String?
+    /// It is also on disk, so it waits out trouble of any length, and a later run can replay it.
+    var isDurable: Bool = false
+    /// It has a stored reply to fall back on, so it does not wait out trouble.
+    var hasFallback: Bool = false
   }
 
   enum Phase {

@@ -35,7 +35,7 @@ extension Scheduler {
       return becomeUncertain(job)
     }
     track.file(job, nil)
-    if !isProbe { track.waiting.set(job, nil) }
+    if !isProbe || job.spec.hasFallback { track.waiting.set(job, nil) }
     job.phase = .running
     job.phaseEnd = now + job.spec.timeout
     job.attempts += 1
@@ -58,6 +58,16 @@ extension Scheduler {
       serial: job.serial, number: job.attempts, isInDoubt: job.isInDoubt,
       fetchesResult: job.history?.fetchesResult == true, credentials: credentials)
     emit(.start(ticket), for: job)
+  }
+
+  mutating func progressed(_ job: Job, serial: Int, isPaused: Bool) {
+    guard job.phase == .running, job.serial == serial, !job.isInterrupted, let track = job.track else { return }
+    job.phaseEnd = isPaused ? .infinity : now + job.spec.timeout * (1 + 1 / TransferMonitor.signsPerTimeout)
+    rearm(job)
+    // A long transfer must not keep everything else waiting for the end of its probe.
+    guard job.isProbe, job.originEpoch == track.origin.epoch, !job.spec.isWrite else { return }
+    track.waiting.set(job, nil)
+    originAnswered(job, track.origin)
   }
 
   mutating func interrupt(_ job: Job) {
@@ -106,7 +116,8 @@ extension Scheduler {
 
   private mutating func attemptFailed(_ job: Job, _ track: Track, _ diagnosis: Diagnosis) {
     let past = job.past
-    let failure = diagnosis.failure
+    let failure = diagnosis.reported
+    if diagnosis.madeProgress { (past.failingSince, past.failures, past.damagedReplies) = (nil, 0, 0) }
     if job.spec.isWrite, failure.delivery == .unknown { past.doubtSince = past.doubtSince ?? job.startedAt }
     if diagnosis.settlesDoubt { past.doubtSince = nil }
 
@@ -118,11 +129,8 @@ extension Scheduler {
     let isOriginsFault = learn(from: diagnosis, job, track.origin)
     if diagnosis.cause != .signIn, (failure.response?.status ?? 500) < 500 { credentialsAccepted(job) }
 
-    let isFinal = diagnosis.cause == .final || !diagnosis.mayRepeat
-    if let ending = job.ending {
-      if case .cancelled = ending, job.isInDoubt { return finish(job, outcome(of: job, ending)) }
-      return finish(job, isFinal ? .failure(failure) : outcome(of: job, ending))
-    }
+    let isFinal = failure.isConclusive
+    if let ending = job.ending { return finish(job, isFinal ? .failure(failure) : outcome(of: job, ending)) }
     if past.isLastAttempt, isOriginsFault || diagnosis.cause == .signIn {
       past.lastFailure?.wasShown = true
       return finish(job, .failure(past.lastFailure ?? failure))
@@ -133,6 +141,7 @@ extension Scheduler {
       detach(job)
     }
     if diagnosis.cause == .signIn { return credentialsRejected(job) }
+    if job.spec.hasFallback, job.attempts > 1 || failure.kind == .timeout { return fail(job) }
     if isOriginsFault, failure.delivery == .notSent { return enqueue(job, as: .ready) }
     if isOriginsFault, track.origin.outage != nil { return enqueue(job, as: .retrying) }
     retryAlone(job, diagnosis)
@@ -157,8 +166,9 @@ extension Scheduler {
 
   /// Ends a command with its last failure, unless that leaves a write in doubt.
   mutating func fail(_ job: Job) {
-    guard !job.isInDoubt else { return becomeUncertain(job) }
-    finish(job, .failure(job.past.lastFailure ?? CommandFailure(.timeout)))
+    let failure = job.past.lastFailure ?? CommandFailure(.timeout)
+    let awaitsReplay = job.spec.isDurable && job.spec.isRepeatable && !failure.isConclusive
+    if job.isInDoubt, !awaitsReplay { becomeUncertain(job) } else { finish(job, .failure(failure)) }
   }
 
   /// Takes a retry from the endpoint's budget, or starves the track until there is one.

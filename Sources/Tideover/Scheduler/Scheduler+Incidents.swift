@@ -133,7 +133,7 @@ extension Scheduler {
   }
 
   private mutating func cancel(_ incident: IncidentRecord) {
-    let tracks = incident.tracks.filter(\.key.isExplicit)
+    let tracks = incident.tracks.filter(\.prompts)
     let origins = tracks.compactMap(\.heldBy)
     let jobs = tracks.flatMap(\.waiting.elements).sorted { $0.id < $1.id }
     for job in running.values where tracks.contains(where: { $0 === job.track }) { job.past.isLastAttempt = true }

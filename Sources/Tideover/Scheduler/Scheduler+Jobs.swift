@@ -1,27 +1,42 @@
+/// What an earlier run left behind of a write.
+package struct EarlierDoubt: Sendable {
+  /// Seconds since the first attempt that may have been applied.
+  package var age: Double
+  /// Whether that run found that it must not be sent again.
+  package var isConclusive: Bool
+
+  package init(age: Double, isConclusive: Bool) {
+    self.age = age
+    self.isConclusive = isConclusive
+  }
+}
+
 /// A command's way in, and its way out.
 extension Scheduler {
-  mutating func submit(_ job: Job, _ prerequisites: Int, doubtAge: Double?, parent: Job?) {
+  mutating func submit(_ job: Job, _ prerequisites: Int, doubt: EarlierDoubt?, parent: Job?) {
     job.line.jobs[job.id] = job
     job.account?.jobs[job.id] = job
     if job.spec.isExplicit { job.line.activity += 1 }
     job.deadline = now + job.spec.deadline
     job.unmetPrerequisites = prerequisites
-    if let doubtAge { job.past.doubtSince = now - doubtAge }
+    if let doubt { job.past.doubtSince = now - doubt.age }
     emit(.submitted(activity: job.line.activity), for: job)
     // Its write has ended, perhaps at an account boundary, so the question must not go out as someone else.
     guard parent == nil || parent?.phase == .uncertain else { return stop(job, .cancelled) }
-    if prerequisites == 0 { admit(job) } else { rearm(job) }
+    if let doubt, doubt.isConclusive || !job.spec.isRepeatable { return becomeUncertain(job) }
+    if prerequisites == 0 { enqueue(job, as: .ready) } else { rearm(job) }
   }
 
   mutating func prerequisiteEnded(_ job: Job, _ failure: CommandFailure?) {
     guard job.phase == .blocked else { return }
     if let failure { return stop(job, .failure(failure)) }
     job.unmetPrerequisites -= 1
-    if job.unmetPrerequisites == 0 { admit(job) }
+    if job.unmetPrerequisites == 0 { enqueue(job, as: .ready) }
   }
 
-  private mutating func admit(_ job: Job) {
-    if job.isInDoubt, !job.spec.isRepeatable { becomeUncertain(job) } else { enqueue(job, as: .ready) }
+  mutating func lookedUp(_ job: Job, hasFallback: Bool) {
+    job.spec.hasFallback = hasFallback
+    prerequisiteEnded(job, nil)
   }
 
   mutating func setPriority(_ job: Job, _ priority: Priority) {
@@ -86,6 +101,7 @@ extension Scheduler {
     case .failure(let cause):
       failure = cause
     }
+    if job.phase == .uncertain { failure.isConclusive = true }
     failure.delivery = delivery ?? job.history?.lastFailure?.delivery ?? .notSent
     return .failure(failure)
   }

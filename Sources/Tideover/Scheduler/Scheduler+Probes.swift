@@ -129,7 +129,7 @@ extension Scheduler {
     guard let check = line.healthCheck else { return nil }
     let job = Job(id: -nextSerial(), line: line, spec: check.spec)
     job.work = check.work
-    submit(job, 0, doubtAge: nil, parent: nil)
+    submit(job, 0, doubt: nil, parent: nil)
     return job
   }
 

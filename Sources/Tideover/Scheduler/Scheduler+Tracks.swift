@@ -28,7 +28,8 @@ extension Scheduler {
       line: ObjectIdentifier(job.line), endpoint: spec.endpoint,
       risk: isRead ? .read : spec.isRepeatable ? .repeatableWrite : .unrepeatableWrite, role: spec.role,
       isExplicit: spec.isExplicit, needsSignIn: spec.needsSignIn, allowsExpensive: spec.allowsExpensive,
-      allowsConstrained: spec.allowsConstrained, listener: spec.listener.map(ObjectIdentifier.init))
+      allowsConstrained: spec.allowsConstrained, listener: spec.listener.map(ObjectIdentifier.init),
+      isDurable: spec.isDurable, hasFallback: spec.hasFallback)
     var found = origin.tracks.first { $0.key == key }
     if found == nil, origin.tracks.count >= Self.maxTracksPerOrigin {
       key.endpoint = 0
@@ -141,6 +142,9 @@ extension Scheduler {
   }
 
   private func patience(of track: Track) -> Double {
+    // Long enough for a probe that is due to be this command.
+    if track.key.hasFallback, track.heldBy != nil || track.blocker == .declinedNetwork { return 0.5 }
+    if track.key.isDurable { return policy.maxWaitWithListener?.seconds ?? .infinity }
     guard track.key.isExplicit else { return policy.maxImplicitWait.seconds }
     if track.blocker == .declinedNetwork { return .infinity }
     let kind = track.incident?.scope.kind ?? track.heldBy.map { $0.outage?.kind ?? .server } ?? .auth

@@ -19,7 +19,7 @@ extension Scheduler {
   func uncertainFailure(of job: Job) -> CommandFailure {
     var failure =
       job.history?.lastFailure ?? CommandFailure(.connectionLost, detail: "The app stopped while it was being sent.")
-    (failure.delivery, failure.isWrite, failure.attempts) = (.unknown, true, job.attempts)
+    (failure.delivery, failure.isWrite, failure.attempts, failure.isConclusive) = (.unknown, true, job.attempts, true)
     return failure
   }
 
@@ -60,7 +60,7 @@ extension Scheduler {
   /// The doubt is settled in the negative. The bound on the command's own retries keeps this from looping.
   private mutating func sendAgain(_ job: Job) {
     var failure = uncertainFailure(of: job)
-    failure.delivery = .refused
+    (failure.delivery, failure.isConclusive) = (.refused, false)
     (job.past.doubtSince, job.past.fetchesResult, job.past.lastFailure) = (nil, false, failure)
     retryAlone(job, Diagnosis(failure: failure, cause: .command))
   }

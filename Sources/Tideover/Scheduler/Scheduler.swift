@@ -4,11 +4,14 @@
 /// it has released the lock. It does no I/O, reads no clock and runs no user code.
 struct Scheduler {
   enum Event {
-    /// `doubtAge` is set for a write that an earlier launch may have applied, and `parent` for a reconcile's question.
-    case submit(Job, prerequisites: Int = 0, doubtAge: Double? = nil, parent: Job? = nil)
+    /// `doubt` is set for a write that an earlier run may have applied, and `parent` for a reconcile's question.
+    case submit(Job, prerequisites: Int = 0, doubt: EarlierDoubt? = nil, parent: Job? = nil)
     case prerequisiteEnded(Job, CommandFailure?)
     /// The command has a result without having been sent, as from a cache.
     case resolved(Job, Delivered)
+    case lookedUp(Job, hasFallback: Bool)
+    /// A streamed attempt is alive, or is held by its reader.
+    case progressed(Job, serial: Int, isPaused: Bool)
     case attemptEnded(Job, serial: Int, AttemptResult)
     case reconciled(Job, serial: Int, Finding)
     case cancel(Job)
@@ -116,7 +119,9 @@ struct Scheduler {
   mutating func handle(_ event: Event, at time: Instant) {
     now = max(now, time)
     switch event {
-    case .submit(let job, let count, let doubtAge, let parent): submit(job, count, doubtAge: doubtAge, parent: parent)
+    case .submit(let job, let count, let doubt, let parent): submit(job, count, doubt: doubt, parent: parent)
+    case .lookedUp(let job, let hasFallback): lookedUp(job, hasFallback: hasFallback)
+    case .progressed(let job, let serial, let isPaused): progressed(job, serial: serial, isPaused: isPaused)
     case .prerequisiteEnded(let job, let failure): prerequisiteEnded(job, failure)
     case .resolved(let job, let output): if job.phase == .blocked { finish(job, .success(output)) }
     case .attemptEnded(let job, let serial, let result): attemptEnded(job, serial: serial, result)

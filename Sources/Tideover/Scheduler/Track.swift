@@ -17,6 +17,8 @@ final class Track: Timed {
     var allowsExpensive: Bool
     var allowsConstrained: Bool
     var listener: ObjectIdentifier?
+    var isDurable: Bool
+    var hasFallback: Bool
   }
 
   /// What keeps a track closed.
@@ -65,6 +67,8 @@ final class Track: Timed {
   }
 
   var account: AccountRecord? { key.needsSignIn ? line.account : nil }
+  /// Whether its commands count in the incident that holds them.
+  var prompts: Bool { key.isExplicit && !(key.hasFallback && heldBy != nil) }
   var queuedCount: Int { ready.count + resting.count + retrying.count }
 
   /// The job that would start next.

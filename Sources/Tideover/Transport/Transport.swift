@@ -16,19 +16,16 @@ public struct TransportContext: Sendable {
   public var request: HTTPRequest
   /// The largest body to accept, after decompression.
   public var maxBodyBytes: Int = 64 << 20
-  /// When the caller will cancel; a transport with timers of its own must not give up sooner.
+  /// How long the caller puts up with silence; a transport with timers of its own must not give up sooner.
   public var timeout: Duration = .seconds(20)
+
+  /// Where the reply's body should go, in place of memory.
+  public var sink: (any ResponseSink)?
+  /// To be told how many bytes of the request's body have been sent so far.
+  public var onUpload: (@Sendable (Int) -> Void)?
 
   /// Makes a context with the default limits.
   public init(request: HTTPRequest) { self.request = request }
-}
-
-/// The settings that both built-in transports share.
-public struct TransportOptions: Sendable {
-  /// A PEM file of authorities to trust in place of the system's.
-  public var authorityFile: URL?
-  /// The most bytes of headers to accept in one reply.
-  public var maxHeaderBytes: Int = 256 << 10
 }
 
 #if os(Linux)

@@ -27,6 +27,8 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
     public static let tooLarge: Kind = Kind(description: "tooLarge")
     /// The request cannot be sent as it is.
     public static let invalidRequest: Kind = Kind(description: "invalidRequest")
+    /// A file to upload could not be read, or the sink could not take the reply.
+    public static let storage: Kind = Kind(description: "storage")
     /// The task was cancelled.
     public static let cancelled: Kind = Kind(description: "cancelled")
   }
@@ -68,6 +70,11 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
 
   package static func overLimit(_ part: String, _ limit: Int) -> TransportError {
     TransportError(.tooLarge, stage: .replying, detail: "The limit for a reply's \(part) is \(limit) bytes.")
+  }
+
+  /// Wraps what a body's reader or a sink has thrown.
+  static func local(_ error: any Error, stage: Stage) -> TransportError {
+    error as? TransportError ?? TransportError(.storage, stage: stage, detail: "\(error)")
   }
 
   static func damaged(_ detail: String) -> TransportError {

@@ -215,20 +215,34 @@ struct QueueTests {
     let stored: HTTPResponse?
     var looksUp: Bool { true }
 
-    func lookUp(_ request: HTTPRequest) -> HTTPResponse? { stored }
-    func willSend(_ request: inout HTTPRequest, isInDoubt: Bool) { log.append("send \(isInDoubt)") }
-    func didFail(isInDoubt: Bool) { log.append("failed \(isInDoubt)") }
-    func didValidate(_ response: HTTPResponse, for request: HTTPRequest) { log.append("valid") }
+    func lookUp(offer: (HTTPResponse) -> Bool) -> Bool {
+      _ = stored.map(offer)
+      return false
+    }
+
+    func exchange(_ attempt: HookedAttempt, send: (HTTPRequest) async throws -> HTTPResponse) async throws
+      -> HTTPResponse
+    {
+      log.append("send \(attempt.isInDoubt)")
+      return try await send(attempt.request)
+    }
+
+    func didFail(_ failure: CommandFailure, attempt: Int, isInDoubt: Bool) -> RetryAdvice {
+      log.append("failed \(isInDoubt)")
+      return .usual
+    }
+
+    func didValidate(_ response: HTTPResponse) { log.append("valid") }
   }
 
   @Test func hooksAnswerBeforeAnyWaitAndSeeEachAttempt() async throws {
     let harness = Harness(replies: .failure(.refused), .failure(.lostReply), .success(.json("2")))
     let queue = harness.makeQueue()
     queue.pause()
-    #expect(try await queue.run(Request<Int>.get("/").with { $0.hooks = Hooks(stored: .json("1")) }) == 1)
+    #expect(try await queue.run(Request<Int>.get("/").with { $0.makeHooks = { Hooks(stored: .json("1")) } }) == 1)
     queue.resume()
     let hooks = Hooks(stored: .json("damaged"))
-    let handle = queue.submit(Request<Int>.put("/").with { $0.hooks = hooks })
+    let handle = queue.submit(Request<Int>.put("/").with { $0.makeHooks = { hooks } })
     try await eventually { harness.paths.count == 2 }
     await harness.advance(by: .seconds(1))
     #expect(try await handle.output() == 2)

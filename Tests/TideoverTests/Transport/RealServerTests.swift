@@ -79,7 +79,7 @@ struct RealServerTests {
       #expect(failure.underlyingCode?.domain == "libcurl")
     }
     await #expect(throws: TransportError.self) { try await URLSessionTransport().send(.get, secure.url("https")) }
-    #expect(PEM.certificates(in: secure.authority).map(\.first) == [0x30])
+    #expect(Certificate.all(in: secure.authority).map(\.der.first) == [0x30])
     withExtendedLifetime((secure, plain)) {}
   }
 

@@ -6,7 +6,9 @@ import Foundation
 final class CurlEasy {
   let handle: UnsafeMutableRawPointer
 
+  private let options: TransportOptions
   private let sockets: SocketWatcher
+  private var localPort: Int32 = 0
   private let errorText: UnsafeMutablePointer<CChar>
   private var transfer: CurlTransfer?
   private var headerList: UnsafeMutablePointer<curl_slist>?
@@ -16,6 +18,7 @@ final class CurlEasy {
   init?(options: TransportOptions, sockets: SocketWatcher) {
     guard let handle = curl_easy_init() else { return nil }
     self.handle = handle
+    self.options = options
     self.sockets = sockets
     errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
     _ = tide_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
@@ -26,6 +29,8 @@ final class CurlEasy {
     // libcurl accepts a cut gzip stream, so `ReplyReader` does the decoding.
     set(CURLOPT_HTTP_CONTENT_DECODING, 0)
     set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
+    set(CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10)
+    if !options.proxy.isSystem { _ = tide_set_text(handle, CURLOPT_NOPROXY, "") }
     tide_abandon_lookups(handle)
     tide_set_socket_callbacks(
       handle, Unmanaged.passUnretained(sockets).toOpaque(),
@@ -58,18 +63,26 @@ final class CurlEasy {
     errorText[0] = 0
     let request = transfer.request
     let origin = transfer.url.origin
-    set(CURLOPT_HTTP_VERSION, Int(origin.isSecure ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1))
-    set(CURLOPT_PIPEWAIT, origin.isSecure ? 1 : 0)
-    _ = tide_set_text(handle, CURLOPT_PROXY, origin.isLoopback ? "" : nil)
+    // libcurl buffers a paused HTTP/2 stream's whole window, up to 32 MB. Over HTTP/1.1, TCP holds the sender back.
+    let mayPause = transfer.sink?.mayPause == true
+    let multiplexes = origin.isSecure && !mayPause
+    set(CURLOPT_HTTP_VERSION, Int(multiplexes ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1))
+    set(CURLOPT_PIPEWAIT, multiplexes ? 1 : 0)
+    set(CURLOPT_BUFFERSIZE, transfer.sink == nil ? 16 << 10 : mayPause ? 64 << 10 : 512 << 10)
+    guard setRoute(to: origin) else { return false }
 
     set(CURLOPT_HTTPGET, 1)
     if request.method == .head { set(CURLOPT_NOBODY, 1) }
     let hasBody = request.body != nil || request.method == .post || request.method == .put || request.method == .patch
-    if hasBody {
+    if transfer.streamsBody {
+      _ = tide_set_pointer(handle, CURLOPT_POSTFIELDS, nil)
+      _ = tide_set_size(handle, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(request.body?.count ?? 0))
+      set(CURLOPT_POST, 1)
+    } else if hasBody {
       let body = NSData(data: request.body?.data ?? Data())
       self.body = body
       _ = tide_set_size(handle, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(body.length))
-      // A null pointer would make libcurl read the body from standard input.
+      // A null pointer would mean "use the read callback".
       _ = tide_set_pointer(handle, CURLOPT_POSTFIELDS, body.length == 0 ? UnsafeRawPointer(errorText) : body.bytes)
     }
     let isPlainGet = request.method == .get && !hasBody
@@ -86,6 +99,28 @@ final class CurlEasy {
     return tide_set_text(handle, CURLOPT_URL, transfer.url.text) == CURLE_OK
   }
 
+  /// Sets the proxy, pins and client certificate, which libcurl also uses to tell connections apart.
+  private func setRoute(to origin: Origin) -> Bool {
+    let followsSystem = options.proxy.isSystem && !origin.isLoopback
+    var texts = [(CURLOPT_PROXY, followsSystem ? nil : options.proxy.url?.absoluteString ?? "")]
+    if !options.pinnedKeys.isEmpty || !options.clientCertificates.isEmpty {
+      // An empty list matches nothing, so that a mistake cannot turn pinning off.
+      let pins = options.pinnedKeys[origin.host].map { "sha256//" + $0.joined(separator: ";sha256//") }
+      let certificate = options.clientCertificates[origin.host]
+      texts += [
+        (CURLOPT_PINNEDPUBLICKEY, pins), (CURLOPT_SSLCERT, certificate?.file.path), (CURLOPT_SSLCERTTYPE, "P12"),
+        (CURLOPT_KEYPASSWD, certificate?.password),
+      ]
+    }
+    return texts.allSatisfy { tide_set_text(handle, $0, $1) == CURLE_OK }
+  }
+
+  func resume() {
+    sockets.setPaused(false, localPort: localPort)
+    let code = curl_easy_pause(handle, CURLPAUSE_CONT)
+    if code != CURLE_OK { transfer?.abort(.damaged(String(cString: curl_easy_strerror(code)))) }
+  }
+
   func finish(_ code: CURLcode) {
     guard let transfer else { return }
     self.transfer = nil
@@ -97,7 +132,11 @@ final class CurlEasy {
     if code != CURLE_OK, !onlySendingFailed {
       let detail = errorText[0] == 0 ? String(cString: curl_easy_strerror(code)) : String(cString: errorText)
       let systemError = Int32(truncatingIfNeeded: tide_get_long(handle, CURLINFO_OS_ERRNO))
-      transfer.abort(TransportError(curl: code, systemError: systemError, stage: transfer.stage, detail: detail))
+      var error = TransportError(curl: code, systemError: systemError, stage: transfer.stage, detail: detail)
+      if case let status = tide_get_long(handle, CURLINFO_HTTP_CONNECTCODE), (400...499).contains(status) {
+        (error.kind, error.detail) = (.invalidRequest, "The proxy refused the connection with status \(status).")
+      }
+      transfer.abort(error)
     }
     transfer.complete()
   }
@@ -118,7 +157,7 @@ final class CurlEasy {
 
   private func installCallbacks() {
     let context = Unmanaged.passUnretained(self).toOpaque()
-    for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_PREREQDATA] {
+    for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_PREREQDATA] {
       _ = tide_set_pointer(handle, option, context)
     }
     _ = tide_set_data_callback(handle, CURLOPT_HEADERFUNCTION) { bytes, _, count, context in
@@ -126,13 +165,22 @@ final class CurlEasy {
         ? count : -1
     }
     _ = tide_set_data_callback(handle, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
-      CurlEasy.owner(context)?.transfer?.readBody(UnsafeRawBufferPointer(start: bytes, count: count)) == true
-        ? count : -1
+      guard let easy = CurlEasy.owner(context), let transfer = easy.transfer else { return -1 }
+      if transfer.pauses() {
+        easy.sockets.setPaused(true, localPort: easy.localPort)
+        return Int(CURL_WRITEFUNC_PAUSE)
+      }
+      return transfer.readBody(UnsafeRawBufferPointer(start: bytes, count: count)) ? count : -1
+    }
+    _ = tide_set_data_callback(handle, CURLOPT_READFUNCTION) { bytes, _, count, context in
+      CurlEasy.owner(context)?.transfer?.upload(into: UnsafeMutableRawBufferPointer(start: bytes, count: count))
+        ?? Int(CURL_READFUNC_ABORT)
     }
     _ = tide_set_prereq_callback(handle) { context, _, _, _, localPort in
       guard let easy = CurlEasy.owner(context), let transfer = easy.transfer, transfer.willSend() else {
         return CURL_PREREQFUNC_ABORT
       }
+      easy.localPort = localPort
       if transfer.url.origin.isSecure, transfer.request.body != nil { easy.sockets.cork(localPort: localPort) }
       return CURL_PREREQFUNC_OK
     }

@@ -7,6 +7,7 @@ final class CurlLoop: Sendable {
   private struct Mailbox {
     var starting: [CurlTransfer] = []
     var cancelling: [CurlTransfer] = []
+    var resuming: [CurlTransfer] = []
     var wakeDescriptor: Int32?
     /// Whether the thread may be blocked in `epoll_wait`. While it is not, posting needs no system call.
     var isAsleep: Bool = false
@@ -30,6 +31,7 @@ final class CurlLoop: Sendable {
         if transfer.isCancelled { throw TransportError(.cancelled, stage: .notSent) }
         if mailbox.wakeDescriptor == nil { mailbox.wakeDescriptor = try startThread() }
         transfer.continuation = continuation
+        if transfer.sink != nil { transfer.resume = { self.resume(transfer) } }
         mailbox.starting.append(transfer)
         mailbox.wake()
       }
@@ -42,6 +44,13 @@ final class CurlLoop: Sendable {
     mailbox.withLock { mailbox in
       transfer.isCancelled = true
       mailbox.cancelling.append(transfer)
+      mailbox.wake()
+    }
+  }
+
+  private func resume(_ transfer: CurlTransfer) {
+    mailbox.withLock { mailbox in
+      mailbox.resuming.append(transfer)
       mailbox.wake()
     }
   }
@@ -70,17 +79,21 @@ final class CurlLoop: Sendable {
 
     var starting: [CurlTransfer] = []
     var cancelling: [CurlTransfer] = []
+    var resuming: [CurlTransfer] = []
     while true {
       let (isStopped, maySleep) = mailbox.withLock { mailbox in
         swap(&starting, &mailbox.starting)
         swap(&cancelling, &mailbox.cancelling)
-        mailbox.isAsleep = starting.isEmpty && cancelling.isEmpty && !mailbox.isStopped
+        swap(&resuming, &mailbox.resuming)
+        mailbox.isAsleep = starting.isEmpty && cancelling.isEmpty && resuming.isEmpty && !mailbox.isStopped
         return (mailbox.isStopped, mailbox.isAsleep)
       }
       if isStopped { return multi.close() }
       // Adding sends nothing yet, so a transfer cancelled in the same batch never leaves.
       for transfer in starting { multi.add(transfer) }
       for transfer in cancelling { multi.cancel(transfer) }
+      for transfer in resuming { multi.resume(transfer) }
+      resuming.removeAll()
       starting.removeAll(keepingCapacity: true)
       cancelling.removeAll(keepingCapacity: true)
       multi.turn(maySleep: maySleep) { mailbox.withLock { $0.isAsleep = false } }

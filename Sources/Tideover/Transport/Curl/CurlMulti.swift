@@ -68,6 +68,8 @@ final class CurlMulti: @unchecked Sendable {
     finish(handle, CURLE_ABORTED_BY_CALLBACK)
   }
 
+  func resume(_ transfer: CurlTransfer) { transfer.handle.flatMap { active[$0] }?.resume() }
+
   /// Waits for sockets or libcurl's timer, lets libcurl work, and finishes the transfers that ended.
   func turn(maySleep: Bool, didWake: () -> Void) {
     var running: Int32 = 0

@@ -11,6 +11,13 @@ final class CurlTransfer: @unchecked Sendable {
   /// The libcurl handle, while it carries this transfer.
   var handle: UnsafeMutableRawPointer?
 
+  /// Asks the loop to go on reading after a pause.
+  var resume: (@Sendable () -> Void)?
+  let sink: (any ResponseSink)?
+
+  private let onUpload: (@Sendable (Int) -> Void)?
+  private var upload: BodyReader?
+  private var uploadedBytes: Int = 0
   private var reader: ReplyReader
   private var wasSent: Bool = false
   private var error: TransportError?
@@ -18,11 +25,16 @@ final class CurlTransfer: @unchecked Sendable {
   init(_ context: TransportContext, options: TransportOptions) throws {
     (request, url) = try context.checkedRequest()
     reader = ReplyReader(
-      maxHeaderBytes: options.maxHeaderBytes, maxBodyBytes: context.maxBodyBytes, request: request)
+      maxHeaderBytes: options.maxHeaderBytes, maxBodyBytes: context.maxBodyBytes, request: request, sink: context.sink)
+    (sink, onUpload) = (context.sink, context.onUpload)
+    guard let body = request.body, body.isStreamed else { return }
+    do { upload = try BodyReader(body) } catch { throw TransportError.local(error, stage: .notSent) }
   }
 
   /// Error codes prove nothing: "couldn't connect" can follow an applied write. Only `willSend` does.
   var stage: TransportError.Stage { reader.hasBegun ? .replying : wasSent ? .sent : .notSent }
+
+  var streamsBody: Bool { upload != nil }
 
   var hasWholeReply: Bool { reader.isProvablyWhole }
 
@@ -36,6 +48,17 @@ final class CurlTransfer: @unchecked Sendable {
     return true
   }
 
+  /// Returns nil if the body cannot be read.
+  func upload(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
+    var count = 0
+    guard reading({ count = try upload?.read(into: buffer) ?? 0 }) else { return nil }
+    uploadedBytes += count
+    onUpload?(uploadedBytes)
+    return count
+  }
+
+  func pauses() -> Bool { reader.usesSink && resume.flatMap { sink?.pauses(until: $0) } == true }
+
   func readHeader(_ line: UnsafeRawBufferPointer) -> Bool { reading { try reader.readHeader(line) } }
 
   func readBody(_ bytes: UnsafeRawBufferPointer) -> Bool { reading { try reader.readBody(bytes) } }
@@ -48,7 +71,7 @@ final class CurlTransfer: @unchecked Sendable {
   }
 
   func finish(_ result: Result<HTTPResponse, any Error>) {
-    handle = nil
+    (handle, resume) = (nil, nil)
     continuation?.resume(with: result)
     continuation = nil
   }
@@ -58,7 +81,7 @@ final class CurlTransfer: @unchecked Sendable {
       try step()
       return true
     } catch {
-      abort(error as? TransportError ?? .damaged("\(error)"))
+      abort(.local(error, stage: stage))
       return false
     }
   }

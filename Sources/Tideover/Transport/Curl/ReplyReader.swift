@@ -16,7 +16,11 @@ struct ReplyReader {
   private var receivedBytes: Int = 0
   private var inflaters: [Inflater] = []
 
-  init(maxHeaderBytes: Int, maxBodyBytes: Int, request: HTTPRequest) {
+  private let sink: (any ResponseSink)?
+  private(set) var usesSink: Bool = false
+
+  init(maxHeaderBytes: Int, maxBodyBytes: Int, request: HTTPRequest, sink: (any ResponseSink)? = nil) {
+    self.sink = sink
     self.maxHeaderBytes = maxHeaderBytes
     self.maxBodyBytes = maxBodyBytes
     isHead = request.method == .head
@@ -42,14 +46,20 @@ struct ReplyReader {
     }
     if let field { response.headers.add(field.name, field.value) }
     field = line.firstIndex(of: UInt8(ascii: ":")).map { (Self.text(line[..<$0]), Self.text(line[($0 + 1)...])) }
-    if line.isEmpty { try endHead() }
+    guard line.isEmpty else { return }
+    try endHead()
+    guard hasWholeHead else { return }
+    usesSink = try sink?.begin(response) == true
+    guard !usesSink, inflaters.isEmpty, let length = declaredLength else { return }
+    guard length <= maxBodyBytes else { throw bodyOverLimit }
+    if length > 16 << 10 { response.body.reserveCapacity(min(length, 64 << 20)) }
   }
 
   mutating func readBody(_ bytes: UnsafeRawBufferPointer) throws {
     guard hasWholeHead else { throw TransportError.damaged("The reply has no complete head.") }
     receivedBytes += bytes.count
     // Compressed input can be endless and still yield nothing. The allowance is for data that does not compress.
-    guard receivedBytes - receivedBytes / 64 - 1024 <= maxBodyBytes else { throw bodyOverLimit }
+    guard usesSink || receivedBytes - receivedBytes / 64 - 1024 <= maxBodyBytes else { throw bodyOverLimit }
     try decode(bytes, layer: 0)
   }
 
@@ -107,9 +117,6 @@ struct ReplyReader {
       throw TransportError.damaged("The reply's Content-Length is not one number.")
     }
     declaredLength = length
-    guard inflaters.isEmpty else { return }
-    guard length <= maxBodyBytes else { throw bodyOverLimit }
-    if length > 16 << 10 { response.body.reserveCapacity(min(length, 64 << 20)) }
   }
 
   private mutating func decode(_ bytes: UnsafeRawBufferPointer, layer: Int) throws {
@@ -117,6 +124,8 @@ struct ReplyReader {
       let inflater = inflaters[layer]
       try inflater.inflate(bytes) { try decode($0, layer: layer + 1) }
       guard layer == inflaters.count - 1 || inflater.outputBytes / 2 <= maxBodyBytes else { throw bodyOverLimit }
+    } else if usesSink {
+      try sink?.write(bytes)
     } else {
       guard response.body.count + bytes.count <= maxBodyBytes else { throw bodyOverLimit }
       response.body.append(bytes.bindMemory(to: UInt8.self))

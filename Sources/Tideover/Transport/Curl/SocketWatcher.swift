@@ -10,6 +10,8 @@ final class SocketWatcher {
   private struct Connection {
     var isRegistered: Bool = false
     var localPort: Int32?
+    /// A paused transfer's socket is not watched either, but its unread bytes are the reply.
+    var isPaused: Bool = false
     /// In nanoseconds of uptime; nil while libcurl is using it.
     var idleSince: UInt64?
   }
@@ -53,12 +55,17 @@ final class SocketWatcher {
       let read = interest & CURL_POLL_IN != 0 ? EPOLLIN.rawValue : 0
       return register(descriptor, read | (interest & CURL_POLL_OUT != 0 ? EPOLLOUT.rawValue : 0))
     }
-    guard connections[descriptor] != nil else {
+    guard connections[descriptor]?.isPaused == false else {
+      connections[descriptor]?.isRegistered = false
       epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil)
       return
     }
     connections[descriptor]?.idleSince = DispatchTime.now().uptimeNanoseconds
     register(descriptor, EPOLLIN.rawValue | EPOLLRDHUP.rawValue | EPOLLET.rawValue)
+  }
+
+  func setPaused(_ isPaused: Bool, localPort: Int32) {
+    if let descriptor = descriptor(localPort: localPort) { connections[descriptor]?.isPaused = isPaused }
   }
 
   /// Holds a request's head back for a moment, so that a small body leaves with it.

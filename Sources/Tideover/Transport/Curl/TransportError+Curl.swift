@@ -13,6 +13,10 @@ extension TransportError {
       // After a send, these are libcurl's words for a reply that is not HTTP, or for a header line over 100 KB.
       kind = stage == .notSent ? .invalidRequest : .damagedReply
       if stage == .sent { stage = .replying }
+    case CURLE_RECV_ERROR
+    where detail.contains("alert") && (detail.contains("certificate") || detail.contains("unknown ca")):
+      // Under TLS 1.3, a server rejects a client's certificate only after the request may have left.
+      kind = .tls
     case _ where stage != .notSent:
       break
     case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY:
@@ -25,7 +29,8 @@ extension TransportError {
         detail.contains($0)
       }
       kind = wasDropped ? .connectionLost : .tls
-    case CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_SSL_CERTPROBLEM, CURLE_SSL_CIPHER:
+    case CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE, CURLE_SSL_CERTPROBLEM, CURLE_SSL_CIPHER,
+      CURLE_SSL_PINNEDPUBKEYNOTMATCH:
       kind = .tls
     case CURLE_URL_MALFORMAT:
       kind = .invalidRequest

@@ -29,7 +29,15 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
   }
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
-    if exchange(for: dataTask)?.receive(body: data) != true { dataTask.cancel() }
+    guard let exchange = exchange(for: dataTask), exchange.receive(body: data) else { return dataTask.cancel() }
+    exchange.applyBackPressure(to: dataTask)
+  }
+
+  func urlSession(
+    _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
+    totalBytesExpectedToSend: Int64
+  ) {
+    exchange(for: task)?.onUpload?(Int(totalBytesSent))
   }
 
   func urlSession(
@@ -44,13 +52,12 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
     completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
   ) {
     #if canImport(Security)
-    guard let file = options.authorityFile, let trust = challenge.protectionSpace.serverTrust else {
-      return completionHandler(.performDefaultHandling, nil)
+    do {
+      let credential = try options.credential(for: challenge)
+      return completionHandler(credential == nil ? .performDefaultHandling : .useCredential, credential)
+    } catch {
+      _ = exchange(for: task)?.refuse(TransportError(.tls, stage: .notSent, detail: "\(error)"))
     }
-    if trust.isValid(anchors: PEM.certificates(in: file)) {
-      return completionHandler(.useCredential, URLCredential(trust: trust))
-    }
-    _ = exchange(for: task)?.refuse(TransportError(.tls, stage: .notSent, detail: "The certificate is not trusted."))
     #else
     // Linux's URLSession hangs on every other answer to a challenge.
     if let head = challenge.failureResponse { exchange(for: task)?.end(atHead: head) }

@@ -13,14 +13,22 @@ final class SessionExchange: Sendable {
     var isCancelled: Bool = false
     var isProvedUnsent: Bool = false
     var endsAtHead: Bool = false
+    var usesSink: Bool = false
+    var isPaused: Bool = false
+    var receivedBytes: Int = 0
   }
 
   private let state: Locked<State> = Locked(State())
+  let onUpload: (@Sendable (Int) -> Void)?
+
+  private let pauseOrder: Locked<Void> = Locked(())
+  private let sink: (any ResponseSink)?
   private let method: HTTPMethod
   private let maxBodyBytes: Int
   private let maxHeaderBytes: Int
 
   init(_ context: TransportContext, maxHeaderBytes: Int) {
+    (sink, onUpload) = (context.sink, context.onUpload)
     method = context.request.method
     maxBodyBytes = context.maxBodyBytes
     self.maxHeaderBytes = maxHeaderBytes
@@ -48,8 +56,13 @@ final class SessionExchange: Sendable {
       size += name.utf8.count + value.utf8.count + 4
     }
     guard size <= maxHeaderBytes else { return refuse(.overLimit("headers", maxHeaderBytes)) }
-    state.withLock { $0.response = response }
-    return true
+    do {
+      let usesSink = try sink?.begin(response) == true
+      state.withLock { ($0.response, $0.usesSink) = (response, usesSink) }
+      return true
+    } catch {
+      return refuse(.local(error, stage: .replying))
+    }
   }
 
   /// Takes the head as the whole reply, for when URLSession will not hand over the body.
@@ -61,12 +74,34 @@ final class SessionExchange: Sendable {
 
   /// Returns false if the task should stop.
   func receive(body data: Data) -> Bool {
-    let fits = state.withLock { state in
-      guard (state.response?.body.count ?? 0) + data.count <= maxBodyBytes else { return false }
-      state.response?.body.append(data)
-      return true
+    let (usesSink, fits) = state.withLock { state in
+      state.receivedBytes += data.count
+      let fits = state.refusal == nil && (state.usesSink || state.receivedBytes <= maxBodyBytes)
+      if fits, !state.usesSink { state.response?.body.append(data) }
+      return (state.usesSink, fits)
     }
-    return fits || refuse(.overLimit("body", maxBodyBytes))
+    guard fits else { return refuse(.overLimit("body", maxBodyBytes)) }
+    do { if usesSink { try data.withUnsafeBytes { try sink?.write($0) } } } catch {
+      return refuse(.local(error, stage: .replying))
+    }
+    return true
+  }
+
+  /// Suspends the task for as long as the sink is full. Pieces that were already on their way still arrive.
+  func applyBackPressure(to task: URLSessionTask) {
+    guard state.withLock({ $0.usesSink && !$0.isPaused }), let sink else { return }
+    // The lock keeps a quick `resume` from coming before its `suspend`.
+    pauseOrder.withLock { _ in
+      let isPaused = sink.pauses { [self] in
+        pauseOrder.withLock { _ in
+          state.withLock { $0.isPaused = false }
+          task.resume()
+        }
+      }
+      guard isPaused else { return }
+      state.withLock { $0.isPaused = true }
+      task.suspend()
+    }
   }
 
   /// Takes, for each transaction in the task's metrics, whether it began its request.
@@ -95,7 +130,7 @@ final class SessionExchange: Sendable {
     let hasPlainBody =
       !state.endsAtHead && method != .head && response.status != 204 && response.status != 304
       && !response.headers.contains("Content-Encoding") && !response.headers.contains("Transfer-Encoding")
-    if hasPlainBody, let length = response.headers["Content-Length"].flatMap(Int.init), response.body.count < length {
+    if hasPlainBody, let length = response.headers["Content-Length"].flatMap(Int.init), state.receivedBytes < length {
       throw TransportError.damaged("The body was cut short.")
     }
     return response

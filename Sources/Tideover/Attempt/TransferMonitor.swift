@@ -1,0 +1,93 @@
+/// Turns the pieces of a streamed attempt into progress, and into signs of life for its timeout.
+final class TransferMonitor: Sendable {
+  /// The scheduler hears of progress at most this many times in one timeout.
+  static let signsPerTimeout: Double = 8
+
+  private let clock: any RecoveryClock
+  private let interval: Duration
+  private let lastSign: Locked<Duration>
+  private let publish: @Sendable (TransferProgress) -> Void
+  private let signal: @Sendable (_ isPaused: Bool) -> Void
+
+  init(
+    clock: any RecoveryClock, timeout: Duration, publish: @escaping @Sendable (TransferProgress) -> Void,
+    signal: @escaping @Sendable (_ isPaused: Bool) -> Void
+  ) {
+    self.clock = clock
+    self.publish = publish
+    self.signal = signal
+    interval = timeout / Self.signsPerTimeout
+    lastSign = Locked(clock.now - interval)
+  }
+
+  func progressed(_ progress: TransferProgress) {
+    publish(progress)
+    let now = clock.now
+    let isDue = lastSign.withLock { last in
+      guard now - last >= interval else { return false }
+      last = now
+      return true
+    }
+    if isDue { signal(false) }
+  }
+
+  /// A slow reader is no stall, so the timeout stops while `pause` holds the transfer.
+  func pausing(_ resume: @escaping @Sendable () -> Void, _ pause: (@escaping @Sendable () -> Void) -> Bool) -> Bool {
+    let hasResumed = Locked(false)
+    let isPaused = pause { [signal] in
+      hasResumed.exchange(true)
+      signal(false)
+      resume()
+    }
+    guard isPaused else { return false }
+    signal(true)
+    // The reader may have caught up in between, and its word must come last.
+    if hasResumed.current { signal(false) }
+    return true
+  }
+}
+
+/// The sink for one hop: it lets only an accepted reply through, and reports progress.
+final class HopSink: ResponseSink {
+  private let inner: any BodySink
+  private let url: AbsoluteURL
+  private let accepted: Set<Int>
+  private let monitor: TransferMonitor?
+  private let wasOffered: Locked<Bool> = Locked(false)
+
+  init(_ inner: any BodySink, url: AbsoluteURL, accepted: Set<Int>, monitor: TransferMonitor?) {
+    self.inner = inner
+    self.url = url
+    self.accepted = accepted
+    self.monitor = monitor
+  }
+
+  var mayPause: Bool { inner.mayPause }
+
+  func begin(_ head: HTTPResponse) throws -> Bool {
+    wasOffered.exchange(true)
+    var head = head
+    head.finalURL = url.text
+    guard accepted.contains(head.status), try inner.begin(head) else { return false }
+    monitor?.progressed(inner.progress)
+    return true
+  }
+
+  func write(_ bytes: UnsafeRawBufferPointer) throws {
+    try inner.write(bytes)
+    monitor?.progressed(inner.progress)
+  }
+
+  func pauses(until resume: @escaping @Sendable () -> Void) -> Bool {
+    inner.mayPause && (monitor?.pausing(resume, inner.pauses) ?? inner.pauses(until: resume))
+  }
+
+  /// Takes the body from a transport that does not stream.
+  func catchUp(with response: inout HTTPResponse) throws {
+    guard !wasOffered.current, try begin(HTTPResponse(status: response.status, headers: response.headers)) else {
+      return
+    }
+    try response.body.withUnsafeBytes(write)
+    response.body = .init()
+  }
+}

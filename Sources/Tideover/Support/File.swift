@@ -1,0 +1,52 @@
+import Foundation
+
+/// Why a file cannot be read or written.
+package struct FileError: LocalizedError, CustomStringConvertible {
+  package let description: String
+
+  package init(_ description: String) { self.description = description }
+
+  /// Describes the last system call's failure.
+  package init(cannot verb: String, _ path: String) {
+    let reason = String(cString: strerror(errno))
+    description = "Could not \(verb) \(path): \(reason)."
+  }
+
+  package var errorDescription: String? { description }
+}
+
+/// An open file, closed when it is released.
+package final class File: Sendable {
+  package let descriptor: Int32
+  package let path: String
+
+  package init(_ path: String, _ flags: Int32, mode: mode_t = 0o600) throws {
+    self.path = path
+    descriptor = open(path, flags | O_CLOEXEC, mode)
+    guard descriptor >= 0 else { throw FileError(cannot: flags & O_ACCMODE == O_RDONLY ? "read" : "write", path) }
+  }
+
+  deinit { if descriptor >= 0 { close(descriptor) } }
+
+  package func write(_ bytes: UnsafeRawBufferPointer) throws {
+    var offset = 0
+    while offset < bytes.count {
+      let count = Foundation.write(descriptor, bytes.baseAddress?.advanced(by: offset), bytes.count - offset)
+      guard count >= 0 || errno == EINTR else { throw FileError(cannot: "write", path) }
+      offset += max(count, 0)
+    }
+  }
+
+  package func write(_ data: Data) throws { try data.withUnsafeBytes(write) }
+
+  /// Returns once the content would survive a power cut.
+  package func sync() throws {
+    #if canImport(Darwin)
+    if fcntl(descriptor, F_FULLFSYNC) == 0 { return }
+    #endif
+    guard fsync(descriptor) == 0 else { throw FileError(cannot: "write", path) }
+  }
+
+  /// Makes a file's creation or renaming durable, where the file system can.
+  package static func syncFolder(of url: URL) { try? File(url.deletingLastPathComponent().path, O_RDONLY).sync() }
+}

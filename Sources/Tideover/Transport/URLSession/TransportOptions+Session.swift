@@ -1,0 +1,26 @@
+import Foundation
+
+extension TransportOptions {
+  /// Linux's URLSession would ignore these settings, and a security setting must never be ignored.
+  func checkSupport(for origin: Origin) throws {
+    #if !canImport(Security)
+    let usesTLSSettings =
+      authorityFile != nil || pinnedKeys[origin.host] != nil || clientCertificates[origin.host] != nil
+    guard proxy.isSystem, !(origin.isSecure && usesTLSSettings) else {
+      let detail = "Linux's URLSession supports no authority file, pin, client certificate or proxy setting."
+      throw TransportError(.invalidRequest, stage: .notSent, detail: detail)
+    }
+    #endif
+  }
+}
+
+extension Proxy {
+  /// The keys are spelled out, because their HTTPS constants are not available on iOS.
+  var sessionSettings: [AnyHashable: Any] {
+    guard let host = url?.host else { return [:] }
+    let port = url?.port ?? 80
+    return [
+      "HTTPEnable": 1, "HTTPProxy": host, "HTTPPort": port, "HTTPSEnable": 1, "HTTPSProxy": host, "HTTPSPort": port,
+    ]
+  }
+}
