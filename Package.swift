@@ -6,6 +6,7 @@ let package = Package(
   platforms: [.iOS(.v16), .macOS(.v13)],
   products: [
     .library(name: "Tideover", targets: ["Tideover"]),
+    .library(name: "TideoverOutbox", targets: ["TideoverOutbox"]),
     .library(name: "TideoverTesting", targets: ["TideoverTesting"]),
     .executable(name: "tide", targets: ["TideoverCLI"]),
   ],
@@ -13,13 +14,19 @@ let package = Package(
     .systemLibrary(name: "CCurl"),
     .systemLibrary(name: "CZlib"),
     .target(name: "Tideover", dependencies: [.onLinux("CCurl"), .onLinux("CZlib")]),
+    .systemLibrary(name: "CSQLite"),
+    .target(name: "TideoverSQLite", dependencies: ["Tideover", .onLinux("CSQLite")]),
+    .target(name: "TideoverOutbox", dependencies: ["Tideover", "TideoverSQLite"]),
     .target(name: "TideoverTesting", dependencies: ["Tideover"]),
     // Without package access, `tide` can do only what an app can.
-    .executableTarget(name: "TideoverCLI", dependencies: ["Tideover", "TideoverTesting"], packageAccess: false),
+    .executableTarget(
+      name: "TideoverCLI", dependencies: ["Tideover", "TideoverOutbox", "TideoverTesting"], packageAccess: false),
 
-    .target(name: "TestSupport", dependencies: ["Tideover"], path: "Tests/Support"),
-    .executableTarget(name: "Benchmarks", dependencies: ["Tideover", "TestSupport"], path: "Benchmarks"),
+    .target(name: "TestSupport", dependencies: ["Tideover", "TideoverTesting"], path: "Tests/Support"),
+    .executableTarget(
+      name: "Benchmarks", dependencies: ["Tideover", "TideoverOutbox", "TestSupport"], path: "Benchmarks"),
     .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
+    .testTarget(name: "TideoverOutboxTests", dependencies: ["TideoverOutbox", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]

@@ -2,7 +2,10 @@ import Foundation
 import TestSupport
 
 #if os(Linux)
-let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [("http", HTTPBenchmark.run)]
+let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [
+  ("http", HTTPBenchmark.run), ("outbox", OutboxBenchmark.run),
+]
+try await Isolated.runIfAsked()
 let wanted = CommandLine.arguments.dropFirst()
 guard wanted.allSatisfy(benchmarks.map(\.name).contains) else {
   print("usage: Benchmarks [\(benchmarks.map(\.name).joined(separator: " | "))]...")

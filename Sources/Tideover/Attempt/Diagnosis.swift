@@ -31,6 +31,9 @@ struct Diagnosis: Sendable {
   /// How long to keep trying, in place of the policy's time.
   var retryTime: Double?
 
+  /// Whether any attempt so far may have been applied, given whether an earlier one may.
+  func leavesDoubt(after wasInDoubt: Bool) -> Bool { failure.delivery == .unknown || (wasInDoubt && !settlesDoubt) }
+
   /// The failure, marked if no later attempt can follow it.
   var reported: CommandFailure {
     var failure = failure

@@ -60,10 +60,9 @@ struct Judge {
     return .failure(judge(refusal: CommandFailure(error), response, route: route(error), isReplay: isReplay))
   }
 
-  static func appliedWithoutOutput(_ response: HTTPResponse?) -> Diagnosis {
-    var failure = CommandFailure(.payload, message: "The request went through, but its result was lost.")
+  private static func appliedWithoutOutput(_ response: HTTPResponse?) -> Diagnosis {
+    var failure = CommandFailure.outputLost
     failure.response = response
-    failure.delivery = .applied
     return Diagnosis(failure: failure, wasAnswered: response != nil, settlesDoubt: true)
   }
 

@@ -42,12 +42,11 @@ public final class Authenticator: Sendable {
   /// The account that is signed in, or whose credentials have expired; it throws if the store cannot be read.
   public var account: String? {
     get async throws {
-      try await onStoreQueue { [self] in
-        let snapshot = snapshot
-        guard snapshot.generation == 0 else { return snapshot.account }
+      if case let snapshot = snapshot, snapshot.generation > 0 { return snapshot.account }
+      return try await onStoreQueue { [self] in
         let found = try store.load()
         update { $0.didRead(.success(found), for: .userRetried, generation: 0) }
-        return self.snapshot.account
+        return snapshot.account
       }
     }
   }

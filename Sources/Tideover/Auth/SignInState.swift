@@ -17,6 +17,8 @@ package struct SignInSnapshot: Sendable {
   var generation: Int = 0
   /// Grows at each sign-out and each switch of account.
   package var boundary: Int = 0
+  /// Grows each time the credentials become different ones.
+  package var signIns: Int = 0
   /// The account whose work may go on. It outlives expired credentials.
   package var account: String?
   /// Refreshes in a row whose token no server has accepted.
@@ -196,6 +198,7 @@ struct SignInState {
     if credentials == nil || (snapshot.account != nil && snapshot.account != credentials?.account) {
       snapshot.boundary += 1
     }
+    if credentials != snapshot.credentials { snapshot.signIns += 1 }
     snapshot.account = credentials?.account
     snapshot.credentials = credentials
     snapshot.generation += 1

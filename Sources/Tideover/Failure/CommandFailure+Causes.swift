@@ -16,6 +16,18 @@ extension CommandFailure {
     self.init(kind, detail: words ?? (error as? DecodingError)?.summary ?? "\(error)", underlying: error)
   }
 
+  /// A write that was in flight when an earlier process ended.
+  package static var interruptedLaunch: CommandFailure {
+    CommandFailure(.connectionLost, message: "The app stopped while this was being sent.")
+  }
+
+  /// A write that is known to have happened, with no reply to decode.
+  package static var outputLost: CommandFailure {
+    var failure = CommandFailure(.payload, message: "The request went through, but its result was lost.")
+    (failure.delivery, failure.isWrite) = (.applied, true)
+    return failure
+  }
+
   init(status response: HTTPResponse, error: ApplicationError?) {
     let words = error?.words ?? ProblemDetails(response)?.words ?? response.serverWords
     self.init(.status, message: words?.fitToShow, detail: "HTTP status \(response.status).", underlying: error)

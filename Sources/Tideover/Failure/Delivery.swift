@@ -3,6 +3,8 @@ public struct Delivery: Sendable, Hashable, CustomStringConvertible {
   /// The delivery's name.
   public let description: String
 
+  package init(description: String) { self.description = description }
+
   /// No byte of the request left, so it certainly did not.
   public static let notSent: Delivery = Delivery(description: "notSent")
   /// The server said no, so it certainly did not.

@@ -10,7 +10,7 @@ package struct AbsoluteURL: Sendable, Hashable {
   /// The whole URL, without user name, password or fragment.
   package let text: String
   /// The `user:password` part, still escaped.
-  let userInfo: String?
+  package let userInfo: String?
 
   /// Parses a whole URL, or a path to append to `base`.
   package init(_ text: String, base: AbsoluteURL? = nil) throws {

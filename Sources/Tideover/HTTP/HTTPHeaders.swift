@@ -37,11 +37,11 @@ public struct HTTPHeaders: Sendable, Hashable {
   /// Adds a field, keeping any others of the same name.
   public mutating func add(_ name: String, _ value: String) { fields.append(Field(name: name, value: value)) }
 
-  func contains(_ name: String) -> Bool { fields.contains { $0.name.equalsIgnoringCase(name) } }
+  package func contains(_ name: String) -> Bool { fields.contains { $0.name.equalsIgnoringCase(name) } }
 
   mutating func reserveCapacity(_ count: Int) { fields.reserveCapacity(count) }
 
-  mutating func removeAll(named isRemoved: (String) -> Bool) { fields.removeAll { isRemoved($0.name) } }
+  package mutating func removeAll(named isRemoved: (String) -> Bool) { fields.removeAll { isRemoved($0.name) } }
 
   /// Adds the fields of `defaults` whose names are not here yet.
   mutating func addMissing(from defaults: HTTPHeaders) {
@@ -59,6 +59,18 @@ public struct HTTPHeaders: Sendable, Hashable {
     "Accept", "Accept-Encoding", "Accept-Language", "Cache-Control", "Content-Encoding", "Content-Language",
     "Content-Length", "Content-Type", "If-Range", "Range", "User-Agent",
   ]
+}
+
+/// The stored form: one `name:value` line for each field.
+extension HTTPHeaders {
+  package init(lines: String) {
+    for line in lines.utf8.split(separator: 0x0A) {
+      let name = line.prefix { $0 != UInt8(ascii: ":") }
+      add(String(decoding: name, as: UTF8.self), String(decoding: line.dropFirst(name.count + 1), as: UTF8.self))
+    }
+  }
+
+  package var lines: String { fields.map { $0.name + ":" + $0.value }.joined(separator: "\n") }
 }
 
 extension HTTPHeaders: ExpressibleByDictionaryLiteral {

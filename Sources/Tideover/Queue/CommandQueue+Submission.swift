@@ -57,6 +57,7 @@ extension CommandQueue {
     } catch {
       let handle = CommandHandle<C.Output>(id: id, job: nil, engine: engine)
       var failure = CommandFailure(error is FileError ? .storage : .invalidRequest, wrapping: error)
+      failure.isConclusive = true
       if submission.stored?.doubt != nil { (failure.delivery, failure.isWrite) = (.unknown, true) }
       complete(
         command, handle, .failure(failure), isReported: command.options.isExplicit && submission.role == .ordinary)
@@ -103,6 +104,7 @@ extension CommandQueue {
     handle.promise.resolve(result)
   }
 
+  /// The request with a whole URL and the queue's headers.
   package func plan(request: HTTPRequest) throws -> (request: HTTPRequest, url: AbsoluteURL) {
     let base = try baseURL.get()
     var (request, url) = try request.checked(base: base)

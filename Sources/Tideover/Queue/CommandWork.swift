@@ -116,7 +116,7 @@ final class CommandWork<C: Command>: Work {
     case .failure(var diagnosis):
       failure = diagnosis.failure
       if diagnosis.fetchesResult { state.withLock { $0.resultFetch = exchange.record.resultFetch } }
-      let isInDoubt = diagnosis.failure.delivery == .unknown || (ticket.isInDoubt && !diagnosis.settlesDoubt)
+      let isInDoubt = diagnosis.leavesDoubt(after: ticket.isInDoubt)
       let advice = plan.hooks?.didFail(diagnosis.reported, attempt: ticket.number, isInDoubt: isInDoubt)
       diagnosis.madeProgress = advice == .madeProgress
       if advice == .neverRepeat { diagnosis.mayRepeat = false }
@@ -155,8 +155,8 @@ final class CommandWork<C: Command>: Work {
       guard let stored = plan.hooks?.fallback(for: failure) else { return complete(.failure(failure)) }
       complete(Result { try decodeStored(stored) }.mapError { _ in failure })
     case .applied(let attempts):
-      var failure = Judge.appliedWithoutOutput(nil).failure
-      (failure.isWrite, failure.attempts, failure.wasShown) = (true, attempts, true)
+      var failure = CommandFailure.outputLost
+      (failure.attempts, failure.wasShown) = (attempts, true)
       complete(Result { try command.decode(HTTPResponse(status: 204), using: coder) }.mapError { _ in failure })
     }
   }

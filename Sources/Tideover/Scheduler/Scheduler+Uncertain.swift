@@ -18,7 +18,7 @@ extension Scheduler {
 
   func uncertainFailure(of job: Job) -> CommandFailure {
     var failure =
-      job.history?.lastFailure ?? CommandFailure(.connectionLost, detail: "The app stopped while it was being sent.")
+      job.history?.lastFailure ?? .interruptedLaunch
     (failure.delivery, failure.isWrite, failure.attempts, failure.isConclusive) = (.unknown, true, job.attempts, true)
     return failure
   }

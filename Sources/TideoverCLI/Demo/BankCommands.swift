@@ -1,4 +1,5 @@
 import Tideover
+import TideoverOutbox
 
 // What an app would write: its calls, with no word about retries, reachability or logins.
 
@@ -12,8 +13,10 @@ struct Receipt: Codable, Sendable {
 }
 
 /// Moves money from account 1 to account 2.
-struct Transfer: Command, Codable {
+struct Transfer: DurableCommand {
   typealias Output = Receipt
+
+  static let kind: String = "demo.transfer"
 
   let reference: String
   let amount: Int

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverOutbox
 
 extension Subcommand {
   static let demo: Subcommand = Subcommand(
@@ -39,7 +40,7 @@ struct Demo: Sendable {
     Console.output("A bank is listening at \(bank.server.url). Account 1 holds 1000; account 2 is empty.")
     var expected = try await deadServer() + expiredToken() + wrongPassword()
     try await applicationError()
-    expected += try await lostReply()
+    expected += try await lostReply() + lostReplyWithAKey() + relaunch()
     try await checkLedger(expected)
   }
 
@@ -99,6 +100,40 @@ struct Demo: Sendable {
     let transfer = Transfer(reference: "lost-reply", amount: 100)
     let failure = try await failure(of: transfer)
     try check(failure.delivery == .unknown && failure.attempts == 1, "It is reported as unknown, and not sent again.")
+    return [transfer]
+  }
+
+  private func lostReplyWithAKey() async throws -> [Transfer] {
+    begin("Another reply is lost, but this transfer has an idempotency key.")
+    bank.state.update { $0.losesNextReply = true }
+    let transfer = Transfer(reference: "keyed", amount: 100, isKeyed: true)
+    let handle = queue.submit(transfer)
+    let receipt = try await handle.value
+    try check(handle.attempts == 2, "It is sent again, and the bank repeats confirmation \(receipt.confirmation).")
+    return [transfer]
+  }
+
+  private func relaunch() async throws -> [Transfer] {
+    begin("A transfer goes into the outbox while the server is dead, and the app quits.")
+    let folder = FileManager.default.temporaryDirectory.appendingPathComponent("tide-demo-\(UUID().uuidString)")
+    try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: false)
+    defer { try? FileManager.default.removeItem(at: folder) }
+    func launch() async throws -> Outbox {
+      try await Outbox(at: folder.appendingPathComponent("outbox"), queue: queue, kinds: [Transfer.self])
+    }
+    bank.server.refuseConnections()
+    let transfer = Transfer(reference: "relaunch", amount: 100, isKeyed: true)
+    let first = try await launch()
+    let id = try await first.enqueue(transfer)
+    await first.close()
+    try check(!bank.state.update { $0.ledger.contains(transfer.reference) }, "The bank has not heard of it.")
+
+    say("The server comes back, and the app opens its outbox again.")
+    try bank.server.acceptConnections()
+    let second = try await launch()
+    let receipt = try await second.output(of: id, as: Transfer.self)
+    await second.close()
+    try check(receipt.confirmation == bank.state.update { $0.ledger.count }, "It is sent, and confirmed.")
     return [transfer]
   }
 

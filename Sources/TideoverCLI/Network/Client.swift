@@ -14,7 +14,7 @@ final class Client: Sendable {
   private let interrupts: Guarded<Interrupts?> = Guarded(nil)
 
   /// Credentials go to the origin of `--base`; else to the requests' origin, if they share one; else to the token endpoint's.
-  init(_ arguments: Arguments, origins: Set<Origin>) throws {
+  init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) throws {
     end = try arguments.seconds(.deadline).map { .now + $0 }
     isKeyed = arguments.has(.keyed)
     let timeout = try arguments.seconds(.timeout)
@@ -40,7 +40,7 @@ final class Client: Sendable {
       if arguments.has(.envelope) { configuration.coder.envelope = Envelope() }
     }
     Listeners(queue: queue, keyboard: keyboard, oauth: oauth, authenticator: authenticator).install()
-    onInterrupt { [queue] in queue.cancelAll() }
+    if stopsOnInterrupt { onInterrupt { [queue] in queue.cancelAll() } }
   }
 
   /// What is left of `--deadline`, or nothing after an interrupt.

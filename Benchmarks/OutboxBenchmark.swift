@@ -1,0 +1,65 @@
+#if os(Linux)
+import Foundation
+import TestSupport
+import Tideover
+import TideoverOutbox
+import TideoverSQLite
+
+/// Durable enqueues against raw SQLite commits, and the cost of draining a backlog.
+enum OutboxBenchmark {
+  private struct Note: DurableCommand {
+    typealias Output = Void
+    static let kind: String = "note"
+
+    var text: String = String(repeating: "x", count: 1024)
+
+    func makeRequest(using coder: Coder) -> HTTPRequest { HTTPRequest(.post, "/notes", body: .text(text)) }
+  }
+
+  static func run() async throws {
+    // Not the temporary folder, which may be in memory.
+    let folder = try Folder(in: Folder.project.appendingPathComponent(".build"))
+    let server = try await ExternalServer.nginx(site: "location / { return 201; }")
+    func enqueue(_ count: Int, writers: Int) async throws -> Int {
+      let outbox = try await open(folder[UUID().uuidString], server.url())
+      _ = try await Comparison.repeating(count, width: writers) { _ in try await outbox.enqueue(Note()) }
+      await outbox.close()
+      return count
+    }
+    try await Comparison(title: "Durable enqueues of 1 KB", unit: "Entries").run([
+      .init(name: "Outbox, 1 writer") { try await enqueue(3000, writers: 1) },
+      .init(name: "Outbox, 64 writers") { try await enqueue(20_000, writers: 64) },
+      .init(name: "SQLite, one row for each commit") {
+        let format = Database.Format(applicationID: 1, version: 1, schema: "CREATE TABLE rows (body BLOB)")
+        let database = try Database(folder[UUID().uuidString], format: format, isDurable: true)
+        for _ in 0..<3000 { try database.run("INSERT INTO rows VALUES (?)", .blob(Data(count: 1024))) }
+        return 3000
+      },
+    ])
+
+    print("\nDraining to nginx, 64 in flight\n\n| Entries | Seconds | Peak memory |\n|---|---|---|")
+    for count in [10_000, 100_000] {
+      let outbox = try await open(folder["\(count)"], server.url())
+      for _ in 0..<count / 1000 { try await outbox.enqueue((0..<1000).map { _ in OutboxItem(Note()) }) }
+      let figures = try await Isolated.measure("drain", folder["\(count)"].path, server.url().absoluteString)
+      guard try await outbox.entries(in: [.pending, .failed, .unknown], limit: 1).isEmpty else {
+        throw TestFailure("not drained")
+      }
+      await outbox.close()
+      print(String(format: "| %d | %.2f | %.0f MB |", count, figures.seconds, figures.peakMegabytes))
+    }
+    withExtendedLifetime(server) {}
+  }
+
+  static func drain(_ arguments: [String]) async throws {
+    let outbox = try await open(URL(fileURLWithPath: arguments[0]), URL(string: arguments[1]))
+    try await outbox.drain()
+    await outbox.close()
+  }
+
+  private static func open(_ file: URL, _ server: URL?) async throws -> Outbox {
+    let queue = CommandQueue(baseURL: server) { $0.maxConcurrentCommands = 64 }
+    return try await Outbox(at: file, queue: queue, kinds: [Note.self]) { $0.sendsAutomatically = false }
+  }
+}
+#endif

@@ -1,0 +1,141 @@
+import Foundation
+import Tideover
+import TideoverOutbox
+
+extension Flag {
+  static let applied: Flag = Flag(name: "--applied", help: "The write did happen")
+  static let notApplied: Flag = Flag(name: "--not-applied", help: "The write did not happen, so send it again")
+}
+
+extension Subcommand {
+  static let outbox: [Subcommand] = [add, run, list, resolve, retry, discard, prune]
+
+  private static let add: Subcommand = Subcommand(
+    name: "outbox add", operands: ["STORE", "FILE"],
+    summary: "Store a commands file (- for standard input); print each id",
+    flags: [.base] + Flag.network, notes: CommandsFile.format
+  ) { arguments in
+    let entries = try CommandsFile.read(arguments.operands[1], base: arguments.url(.base))
+    guard !arguments.has(.envelope) else { throw UsageError("--envelope is about replies, so give it to outbox run") }
+    let ids = entries.map { $0.id ?? UUID().uuidString.lowercased() }
+    var seen: [String: (line: Int, call: StoredCall, lane: String?)] = [:]
+    let items = try zip(entries, ids).map { entry, id in
+      let call = try UsageError.blaming("line \(entry.line)") { try StoredCall(entry.call, arguments) }
+      if let earlier = seen.updateValue((entry.line, call, entry.lane), forKey: id),
+        (earlier.call, earlier.lane) != (call, entry.lane)
+      {
+        throw UsageError("line \(entry.line): the id \(id.debugDescription) is already used on line \(earlier.line)")
+      }
+      return OutboxItem(call, id: id, lane: entry.lane)
+    }
+    let client = try Client(arguments, origins: Set(entries.compactMap(\.call.request.origin)), stopsOnInterrupt: false)
+    return try await withOutbox(arguments, queue: client.queue, creates: true) { outbox in
+      do { try await outbox.enqueue(items) } catch let failure as CommandFailure where failure.kind == .entryConflict {
+        let line = zip(entries, ids).first { failure.message.contains($1.debugDescription) }?.0.line
+        throw UsageError("line \(line ?? 1): \(failure.message)")
+      }
+      if !ids.isEmpty { Console.output(ids.joined(separator: "\n")) }
+      return .succeeded
+    }
+  }
+
+  private static let run: Subcommand = Subcommand(
+    name: "outbox run", operands: ["STORE"], summary: "Send what is pending; print one result line each",
+    flags: [.base] + Flag.network, run: sendPending)
+
+  private static let list: Subcommand = Subcommand(
+    name: "outbox list", operands: ["STORE"], summary: "Print each entry's id and state"
+  ) { arguments in
+    try await withOutbox(arguments) { outbox in
+      try await outbox.forEach { entry in
+        let line = [
+          "id": entry.id, "state": "\(entry.state)", "lane": entry.lane, "message": entry.failure?.explanation,
+        ]
+        Console.output(json: line.compactMapValues { $0 })
+      }
+      return .succeeded
+    }
+  }
+
+  private static let resolve: Subcommand = Subcommand(
+    name: "outbox resolve", operands: ["STORE", "ID"], summary: "Settle an unknown entry",
+    flags: [.applied, .notApplied]
+  ) { arguments in
+    guard arguments.has(.applied) != arguments.has(.notApplied) else {
+      throw UsageError("give either --applied or --not-applied")
+    }
+    return try await change(arguments) { try await $0.resolve($1, wasApplied: arguments.has(.applied)) }
+  }
+
+  private static let retry: Subcommand = Subcommand(
+    name: "outbox retry", operands: ["STORE", "ID"], summary: "Make a failed entry pending again"
+  ) { try await change($0) { try await $0.retry($1) } }
+
+  private static let discard: Subcommand = Subcommand(
+    name: "outbox discard", operands: ["STORE", "ID"], summary: "Remove one entry, in any state"
+  ) { arguments in
+    try await change(arguments) { outbox, id in
+      if try await outbox.discard(id).isInDoubt { Console.note("tide: \(id) may have been applied.") }
+    }
+  }
+
+  private static let prune: Subcommand = Subcommand(
+    name: "outbox prune", operands: ["STORE"], summary: "Remove succeeded and failed entries; print each id"
+  ) { arguments in
+    try await withOutbox(arguments) { outbox in
+      while case let page = try await outbox.entries(in: [.succeeded, .failed], ofAllAccounts: true, limit: 500),
+        !page.isEmpty
+      {
+        // Together, they share commits.
+        try await withThrowingTaskGroup(of: OutboxEntry.self) { group in
+          for entry in page { group.addTask { try await outbox.discard(entry.id) } }
+          for try await entry in group { Console.output(entry.id) }
+        }
+      }
+      return .succeeded
+    }
+  }
+
+  private static func change(_ arguments: Arguments, _ body: (Outbox, String) async throws -> Void) async throws
+    -> ExitStatus
+  {
+    try await withOutbox(arguments) { outbox in
+      try await body(outbox, arguments.operands[1])
+      return .succeeded
+    }
+  }
+
+  /// Opens the store that the first operand names. A failure that escapes `body` has changed nothing.
+  static func withOutbox(
+    _ arguments: Arguments, queue: CommandQueue = CommandQueue(), creates: Bool = false,
+    _ body: (Outbox) async throws -> ExitStatus
+  ) async throws -> ExitStatus {
+    let path = arguments.operands[0]
+    guard creates || access(path, F_OK) == 0 else { throw Arguments.cannot("open", path) }
+    do {
+      let outbox = try await Outbox(at: URL(fileURLWithPath: path), queue: queue, kinds: [StoredCall.self]) {
+        $0.sendsAutomatically = false
+      }
+      let result: Result<ExitStatus, any Error>
+      do { result = .success(try await body(outbox)) } catch { result = .failure(error) }
+      await outbox.close()
+      return try result.get()
+    } catch let failure as CommandFailure {
+      throw UsageError(failure.explanation)
+    }
+  }
+}
+
+extension Outbox {
+  /// Visits every account's entries, a page at a time.
+  func forEach(
+    in states: Set<OutboxEntry.State> = [.pending, .succeeded, .failed, .unknown], _ visit: (OutboxEntry) -> Void
+  ) async throws {
+    var last: OutboxEntry?
+    repeat {
+      let page = try await entries(in: states, ofAllAccounts: true, after: last, limit: 500)
+      for entry in page { visit(entry) }
+      last = page.last
+    } while last != nil
+  }
+}

@@ -1,0 +1,72 @@
+import Foundation
+import Tideover
+import TideoverOutbox
+
+extension Subcommand {
+  /// `outbox run`.
+  static func sendPending(_ arguments: Arguments) async throws -> ExitStatus {
+    if arguments.has(.keyed) { Console.note("tide: --keyed counts only when entries are added.") }
+    var origins: Set<Origin> = []
+    if arguments.has(.credentials) {
+      _ = try await withOutbox(arguments) { outbox in
+        try await outbox.forEach(in: [.pending]) { entry in
+          if let origin = entry.command(as: StoredCall.self)?.request.origin { origins.insert(origin) }
+        }
+        return .succeeded
+      }
+    }
+    let client = try Client(arguments, origins: origins, stopsOnInterrupt: false)
+    return try await withOutbox(arguments, queue: client.queue) { outbox in
+      let printing = Task { [results = outbox.results] in await print(results) }
+      let sending = Task { try await outbox.drain() }
+      client.onInterrupt(sending.cancel)
+      let deadline = client.timeLeft.map { left in
+        Task {
+          try await Task.sleep(for: left)
+          sending.cancel()
+        }
+      }
+      let result = await sending.result
+      deadline?.cancel()
+      printing.cancel()
+      var status = await printing.value
+      await client.finish()
+      do {
+        if case .failure(let error) = result, !(error is CancellationError) { status = max(status, error.report()) }
+        return max(status, try await leftovers(in: outbox))
+      } catch {
+        return max(status, error.report())
+      }
+    }
+  }
+
+  private static func print(_ results: AsyncStream<OutboxEntry>) async -> ExitStatus {
+    var (status, count) = (ExitStatus.succeeded, 0)
+    for await entry in results where entry.state != .pending {
+      let result: Result<HTTPResponse, any Error> =
+        entry.failure.map { .failure($0) } ?? .success(entry.response ?? HTTPResponse(status: 204))
+      let line = ResultLine(id: entry.id, result, attempts: entry.attempts)
+      (status, count) = (max(status, line.outcome.exitStatus), count + 1)
+      Console.progress("\(count) done")
+      Console.output(json: line)
+    }
+    return status
+  }
+
+  /// Says what is still unfinished, and returns the exit status for it.
+  private static func leftovers(in outbox: Outbox) async throws -> ExitStatus {
+    var (pending, unknown, isInDoubt) = (0, 0, false)
+    var reason: String?
+    try await outbox.forEach(in: [.pending, .unknown]) { entry in
+      if entry.state == .pending {
+        (pending, reason) = (pending + 1, reason ?? entry.failure?.explanation)
+      } else {
+        unknown += 1
+      }
+      isInDoubt = isInDoubt || entry.isInDoubt
+    }
+    if pending > 0 { Console.note("tide: \(pending) still pending. \(reason ?? "")") }
+    if unknown > 0 { Console.note("tide: \(unknown) unknown; settle each with tide outbox resolve.") }
+    return isInDoubt ? .unknown : pending > 0 ? .failed : .succeeded
+  }
+}

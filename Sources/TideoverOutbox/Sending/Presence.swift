@@ -1,0 +1,62 @@
+import Foundation
+import Tideover
+
+/// Lets the processes that share a store see whether a sender is alive, and wake it.
+///
+/// Each sender keeps a named pipe open, and the kernel closes it when the process dies. A file lock would do the same,
+/// but iOS kills an app that is suspended while it holds one.
+///
+/// `@unchecked Sendable`: `source` is set once, and dispatch sources are thread-safe.
+final class Presence: @unchecked Sendable {
+  /// The senders of one store.
+  struct Folder: Sendable {
+    fileprivate let path: String
+
+    init(store: URL) { path = store.path + "-senders" }
+
+    func isAlive(_ sender: String) -> Bool {
+      guard UUID(uuidString: sender) != nil else { return false }
+      // Any other error, such as too many open files, proves nothing.
+      guard (try? File("\(path)/\(sender)", O_WRONLY | O_NONBLOCK)) == nil, errno == ENXIO || errno == ENOENT else {
+        return true
+      }
+      unlink("\(path)/\(sender)")
+      return false
+    }
+
+    func wakeAll(but own: String) {
+      guard let folder = opendir(path) else { return }
+      defer { closedir(folder) }
+      while let item = readdir(folder) {
+        let name = withUnsafeBytes(of: &item.pointee.d_name) { String(decoding: $0.prefix { $0 != 0 }, as: UTF8.self) }
+        // Opening it for reading too rules out SIGPIPE.
+        if name != own, isAlive(name) { try? File("\(path)/\(name)", O_RDWR | O_NONBLOCK).write(Data([0])) }
+      }
+    }
+  }
+
+  private let path: String
+  private let source: any DispatchSourceRead
+
+  init(_ name: String, in folder: Folder, onWake: @escaping @Sendable () -> Void) throws {
+    path = "\(folder.path)/\(name)"
+    // It gets its name only once it is open, or another process could take it for a dead one's.
+    let early = path + ".new"
+    mkdir(folder.path, 0o700)
+    guard mkfifo(early, 0o600) == 0 else { throw FileError(cannot: "create", early) }
+    let pipe = try File(early, O_RDWR | O_NONBLOCK)
+    guard rename(early, path) == 0 else { throw FileError(cannot: "create", path) }
+    source = DispatchSource.makeReadSource(fileDescriptor: pipe.descriptor)
+    source.setEventHandler { @Sendable in
+      var scrap = [UInt8](repeating: 0, count: 4096)
+      _ = read(pipe.descriptor, &scrap, scrap.count)
+      onWake()
+    }
+    source.resume()
+  }
+
+  deinit {
+    unlink(path)
+    source.cancel()
+  }
+}

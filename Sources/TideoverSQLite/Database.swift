@@ -1,0 +1,180 @@
+import Foundation
+import Tideover
+
+#if os(Linux)
+internal import CSQLite
+#else
+internal import SQLite3
+#endif
+
+/// Why a database could not be used.
+package struct DatabaseError: Error {
+  package enum Cause {
+    case full
+    case readOnly
+    case damaged
+    case busy
+    /// The file is not this kind of store.
+    case foreign
+    case newerFormat
+    case other
+  }
+
+  package let cause: Cause
+  package let detail: String
+
+  package init(_ cause: Cause, _ detail: String) {
+    self.cause = cause
+    self.detail = detail
+  }
+}
+
+/// One SQLite connection, for one thread at a time.
+package final class Database {
+  /// What marks a file as one kind of store.
+  package struct Format: Sendable {
+    let applicationID: UInt32
+    let version: Int
+    let schema: String
+
+    package init(applicationID: UInt32, version: Int, schema: String) {
+      self.applicationID = applicationID
+      self.version = version
+      self.schema = schema
+    }
+  }
+
+  private let connection: OpaquePointer?
+  private var statements: [String: OpaquePointer] = [:]
+
+  /// Opens a store in WAL mode, creating it if the file is missing or empty. A nil `file` is in memory.
+  ///
+  /// A file of another kind or a newer version is refused before anything touches it.
+  package init(_ file: URL?, format: Format, isDurable: Bool) throws {
+    // Made here so that it is private, which SQLite then copies to its other files.
+    if let file, access(file.path, F_OK) != 0 {
+      do { _ = try File(file.path, O_WRONLY | O_CREAT) } catch { throw DatabaseError(.readOnly, "\(error)") }
+    }
+    var connection: OpaquePointer?
+    let status = sqlite3_open_v2(
+      file?.path ?? ":memory:", &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil)
+    self.connection = connection
+    try check(status)
+    if file != nil { try checkHeader(format) }
+    sqlite3_busy_timeout(connection, 30_000)
+    try script("PRAGMA synchronous = \(isDurable ? "FULL" : "NORMAL"); PRAGMA fullfsync = \(isDurable ? 1 : 0)")
+    // The schema goes in before WAL is turned on, so that the main file's header always names its owner.
+    if try integer("PRAGMA user_version") == 0 {
+      try transaction {
+        guard try integer("PRAGMA user_version") == 0 else { return }
+        try script("PRAGMA application_id = \(format.applicationID); PRAGMA user_version = \(format.version)")
+        try script(format.schema)
+      }
+    }
+    try checkVersion(integer("PRAGMA user_version"), format)
+    try useWAL()
+  }
+
+  deinit {
+    for statement in statements.values { sqlite3_finalize(statement) }
+    sqlite3_close_v2(connection)
+  }
+
+  /// Runs a statement, and returns how many rows it changed.
+  @discardableResult
+  package func run(_ sql: String, _ values: Value...) throws -> Int {
+    _ = try step(sql, values) { _ in }
+    return Int(sqlite3_changes(connection))
+  }
+
+  package func rows<Element>(_ sql: String, _ values: Value..., make: (Row) throws -> Element) throws -> [Element] {
+    try step(sql, values, make)
+  }
+
+  /// The first column of the first row, or 0.
+  package func integer(_ sql: String, _ values: Value...) throws -> Int {
+    try step(sql, values) { $0.integer(0) }.first ?? 0
+  }
+
+  /// Runs `body` with the write lock, and commits unless it throws.
+  package func transaction<Result>(_ body: () throws -> Result) throws -> Result {
+    try run("BEGIN IMMEDIATE")
+    do {
+      let result = try body()
+      try run("COMMIT")
+      return result
+    } catch {
+      _ = try? run("ROLLBACK")
+      throw error
+    }
+  }
+
+  package func script(_ sql: String) throws { try check(sqlite3_exec(connection, sql, nil, nil, nil)) }
+
+  private func step<Element>(_ sql: String, _ values: [Value], _ make: (Row) throws -> Element) throws -> [Element] {
+    var statement = statements[sql]
+    if statement == nil {
+      try check(sqlite3_prepare_v2(connection, sql, -1, &statement, nil))
+      statements[sql] = statement
+    }
+    defer {
+      sqlite3_reset(statement)
+      sqlite3_clear_bindings(statement)
+    }
+    for (index, value) in values.enumerated() { try check(value.bind(to: statement, at: Int32(index + 1))) }
+    var elements: [Element] = []
+    while true {
+      let status = sqlite3_step(statement)
+      if status == SQLITE_DONE { return elements }
+      if status != SQLITE_ROW { try check(status) }
+      elements.append(try make(Row(statement: statement)))
+    }
+  }
+
+  /// Reads through SQLite's own descriptor, because closing another would drop this process's locks on the file.
+  private func checkHeader(_ format: Format) throws {
+    var file: UnsafeMutablePointer<sqlite3_file>?
+    try check(sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER, &file))
+    var size: sqlite3_int64 = 0
+    var header = [UInt8](repeating: 0, count: 100)
+    guard let methods = file?.pointee.pMethods?.pointee, methods.xFileSize(file, &size) == SQLITE_OK, size > 0 else {
+      return
+    }
+    _ = methods.xRead(file, &header, 100, 0)
+    func number(at offset: Int) -> Int { header[offset..<offset + 4].reduce(0) { $0 << 8 | Int($1) } }
+    guard header.starts(with: "SQLite format 3\0".utf8), number(at: 68) == format.applicationID else {
+      throw DatabaseError(.foreign, "Its header is not ours.")
+    }
+    try checkVersion(number(at: 60), format)
+  }
+
+  private func checkVersion(_ version: Int, _ format: Format) throws {
+    guard version > format.version else { return }
+    throw DatabaseError(.newerFormat, "Its format is \(version), and this version reads up to \(format.version).")
+  }
+
+  /// SQLite does not wait for its lock here, and two processes may be opening a new store at once.
+  private func useWAL() throws {
+    for _ in 0..<500 {
+      let status = sqlite3_exec(connection, "PRAGMA journal_mode = WAL", nil, nil, nil)
+      guard status == SQLITE_BUSY else { return try check(status) }
+      usleep(10_000)
+    }
+    try check(SQLITE_BUSY)
+  }
+
+  private func check(_ status: Int32) throws {
+    guard status != SQLITE_OK else { return }
+    let system = sqlite3_system_errno(connection)
+    let cause: DatabaseError.Cause =
+      switch status & 0xFF {
+      case SQLITE_FULL: .full
+      case SQLITE_IOERR where [ENOSPC, EDQUOT, EFBIG].contains(system): .full
+      case SQLITE_READONLY, SQLITE_CANTOPEN, SQLITE_PERM: .readOnly
+      case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR: .damaged
+      case SQLITE_BUSY, SQLITE_LOCKED: .busy
+      default: .other
+      }
+    throw DatabaseError(cause, "SQLite: \(String(cString: sqlite3_errmsg(connection))).")
+  }
+}

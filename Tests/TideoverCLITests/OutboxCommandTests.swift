@@ -1,0 +1,108 @@
+#if os(Linux)
+import Foundation
+import TestSupport
+import Testing
+import Tideover
+import TideoverTesting
+
+struct OutboxCommandTests {
+  private let folder: Folder
+  private var store: String { folder["store"].path }
+
+  init() throws { folder = try Folder() }
+
+  private func transfers(_ count: Int) -> String {
+    (0..<count).map { #"{"id":"t\#($0)","url":"/t\#($0)","json":\#($0)}"# + "\n" }.joined()
+  }
+
+  private func states() async throws -> [String: String?] {
+    try await tide("outbox", "list", store).lines().mapValues(\.state)
+  }
+
+  @Test(arguments: [false, true])
+  func killingTheSenderDoublesAndLosesNothing(isKeyed: Bool) async throws {
+    let (ledger, keys) = (Locked<[String]>([]), Locked<Set<String>>([]))
+    let server = try LoopbackServer { request in
+      let isNew = request.headers["Idempotency-Key"].map { key in keys.withLock { $0.insert(key).inserted } } ?? true
+      if isNew { ledger.append(String(request.path.dropFirst())) }
+      Thread.sleep(forTimeInterval: 0.02)
+      return .respond(.ok)
+    }
+    let add = [tidePath, "outbox", "add", store, "-", "--base", "\(server.url)"] + (isKeyed ? ["--keyed"] : [])
+    #expect(try await Child.run(add, input: Data(transfers(200).utf8)).status == 0)
+    for _ in 0..<5 {
+      let (before, sender) = (
+        server.requests.count, try Child([tidePath, "outbox", "run", store, "--concurrency", "4"])
+      )
+      try await eventually { server.requests.count >= before + 6 || sender.status != nil }
+      sender.send(SIGKILL)
+      try await sender.finished()
+    }
+    let status = try await tide("outbox", "run", store).status
+    let (states, applied) = (try await states(), ledger.current)
+    let unknown = states.values.count { $0 == "unknown" }
+    #expect(Set(applied).count == applied.count && states.count == 200)
+    #expect(states.allSatisfy { id, state in state == "unknown" || (state == "succeeded" && applied.contains(id)) })
+    #expect(isKeyed ? unknown == 0 && status == 0 : (1...40).contains(unknown) && status == 3)
+  }
+
+  @Test func listingWhileAnotherProcessSendsLeavesItsEntriesAlone() async throws {
+    let server = try LoopbackServer { _ in .stall }
+    try await tide("outbox", "add", store, "-", "--base", "\(server.url)", input: transfers(1))
+    let sender = try Child([tidePath, "outbox", "run", store])
+    try await eventually { server.requests.count == 1 }
+    #expect(try await states() == ["t0": "pending"])
+    #expect(try await tide("outbox", "run", store, "--deadline", "0.5").status == 1 && server.requests.count == 1)
+    sender.send(SIGKILL)
+    try await sender.finished()
+    #expect(try await states() == ["t0": "unknown"])
+  }
+
+  @Test func entriesAreResolvedRetriedAndPruned() async throws {
+    let server = try LoopbackServer { $0.path == "/t0" ? .drop : .respond(.status($0.path == "/t1" ? 400 : 201)) }
+    for _ in 0..<2 {
+      #expect(
+        try await tide("outbox", "add", store, "-", "--base", "\(server.url)", input: transfers(3)).output
+          == "t0\nt1\nt2\n")
+    }
+    let conflict = try await tide(
+      "outbox", "add", store, "-", input: #"{"url":"http://127.0.0.1/new"}\#n{"id":"t1","url":"http://127.0.0.1/"}"#)
+    #expect(conflict.status == 2 && conflict.errors.contains("line 2") && conflict.output.isEmpty)
+    let run = try await tide("outbox", "run", store)
+    #expect(
+      try run.status == 3 && run.lines().mapValues(\.outcome) == ["t0": "unknown", "t1": "failed", "t2": "succeeded"])
+    #expect(try await tide("outbox", "resolve", store, "t2", "--applied").status == 2)
+    #expect(try await tide("outbox", "retry", store, "t1").status == 0)
+    #expect(try await tide("outbox", "prune", store).output == "t2\n")
+    #expect(try await tide("outbox", "resolve", store, "t0", "--applied").status == 0)
+    #expect(try await states() == ["t0": "succeeded", "t1": "pending"])
+  }
+
+  @Test func aDeadlineLeavesUnsentEntriesPending() async throws {
+    let server = try LoopbackServer { _ in .drop }
+    server.refuseConnections()
+    try await tide("outbox", "add", store, "-", "--base", "\(server.url)", input: transfers(2))
+    let run = try await tide("outbox", "run", store, "--deadline", "1")
+    #expect(run.status == 1)
+    #expect(try await states() == ["t0": "pending", "t1": "pending"])
+    #expect(run.errors.contains("2 still pending. The server refused"), "\(run.errors)")
+  }
+
+  @Test func aFullDiskAndAReadOnlyFolderAreNamedAndLoseNothing() async throws {
+    try folder.write("few", transfers(2))
+    try folder.write("many", transfers(5000))
+    let output = try await inPrivateNetwork(
+      """
+      cd '\(folder.url.path)'; mkdir disk; mount -t tmpfs -o size=300k tmpfs disk
+      add() { "$TIDE" outbox add "disk/$1" "$2" --base http://127.0.0.1 2>&1 || echo "exit $?"; }
+      add store few; add store many; "$TIDE" outbox list disk/store
+      mount -o remount,ro disk; add store many; add new few
+      mount -o remount,rw disk; "$TIDE" outbox list disk/store
+      """)
+    let lines = output.split(separator: "\n")
+    #expect(lines.count { $0 == "exit 2" } == 3 && lines.count { $0.contains("pending") } == 4, "\(output)")
+    #expect(
+      lines.count { $0.contains("disk is full") } == 1 && lines.count { $0.contains("for writing") } == 2, "\(output)")
+  }
+}
+#endif

@@ -1,0 +1,84 @@
+import TestSupport
+
+@testable import Tideover
+
+/// What a simulated command is for.
+struct Intent {
+  var name: String
+  var method: HTTPMethod = .post
+  var url: AbsoluteURL = World.origins[0]
+  var role: Plan.Role = .ordinary
+  var options: CommandOptions = CommandOptions()
+  var reconciles: Bool = false
+  var lane: String?
+  /// The account that it must go out as, once that is known.
+  var owner: String?
+}
+
+/// The far side of the simulation: a ledger, tokens, and the trouble in between.
+struct Server {
+  enum Weather: CaseIterable {
+    case fine
+    case offline
+    case refusing
+    case gatewayDown
+    case flaky
+    case portal
+  }
+
+  var weather: Weather = .fine
+  var monitor: NetworkStatus = NetworkStatus(interface: .wifi)
+  /// How many times each write has been applied.
+  var ledger: [String: Int] = [:]
+  var lastInLane: [String: Int] = [:]
+  private(set) var acceptsRefresh: Bool = true
+  private var epoch: Int = 0
+
+  mutating func issue(for account: String) -> Credentials {
+    acceptsRefresh = true
+    return .bearer("\(account)\(epoch)", refreshToken: "r", account: account)
+  }
+
+  mutating func expireTokens(revokingRefresh: Bool) {
+    epoch += 1
+    if revokingRefresh { acceptsRefresh = false }
+  }
+
+  func accepts(_ credentials: Credentials) -> Bool { credentials.token == "\(credentials.account)\(epoch)" }
+}
+
+extension World {
+  /// The result of one request; nil is a stall.
+  func serve(_ intent: Intent, _ credentials: Credentials?) throws -> Result<HTTPResponse, TransportError>? {
+    let faults: [Result<HTTPResponse, TransportError>?] = [
+      nil, .failure(.lostReply), .failure(TransportError(.damagedReply, stage: .replying)), .success(.status(500)),
+      .success(.status(504)),
+    ]
+    switch server.weather {
+    case .offline: return .failure(.offline)
+    case .refusing: return .failure(.refused)
+    case .portal: return .success(.status(511))
+    case .gatewayDown where chance(0.8): return .success(.status(503))
+    case .flaky where chance(0.15): return pick(faults)
+    case .flaky where chance(0.15):
+      return .success(.status(pick([408, 429, 400]), chance(0.5) ? ["Retry-After": pick(["1", "9"])] : [:]))
+    default: break
+    }
+    if let credentials, !server.accepts(credentials) { return .success(.status(401)) }
+    if intent.role == .refresh, !server.acceptsRefresh { return .success(.status(400)) }
+    if intent.role == .login, !isCalm, chance(0.3) { return .success(.status(401)) }
+    if intent.method.isWrite, intent.role == .ordinary { try apply(intent) }
+    if server.weather == .gatewayDown { return .success(.status(504)) }
+    return server.weather == .flaky && chance(0.3) ? pick(faults) : .success(.ok)
+  }
+
+  private func apply(_ intent: Intent) throws {
+    guard server.ledger[intent.name] == nil else {
+      count("replay")
+      return try check(intent.method == .put || intent.options.idempotency != nil, "\(intent.name) was doubled")
+    }
+    server.ledger[intent.name] = 1
+    guard let lane = intent.lane.map({ $0 + (intent.owner ?? "") }), let number = Int(intent.name) else { return }
+    try check(server.lastInLane.updateValue(number, forKey: lane) ?? 0 < number, "\(intent.name) overtook in its lane")
+  }
+}

@@ -1,0 +1,108 @@
+import Foundation
+
+@testable import Tideover
+@testable import TideoverOutbox
+
+/// The app's side of the simulation: its listeners, its authenticator and its outbox.
+extension World {
+  func cause(of record: IncidentRecord) -> String {
+    if case .write(let job) = record.scope { return "write \(job.id)" }
+    return "\(record.scope.kind) \(record.origin?.host ?? "")"
+  }
+
+  func ask(_ record: IncidentRecord, _ question: Int, _ incident: Incident) throws {
+    let cause = cause(of: record)
+    try check(prompts.updateValue(question, forKey: cause) == nil, "two prompts were open for \(cause)")
+    count("\(incident.kind)")
+    func answer(_ answer: Incident.Answer) throws {
+      if prompts[cause] == question { prompts[cause] = nil }
+      try send(.answered(record, question: question, answer))
+    }
+    after(chance(0.3) ? 0 : span(0...15)) { [self] in
+      guard prompts[cause] == question else { return try answer(.cancel) }
+      if case .write(let job) = record.scope {
+        let isApplied = server.ledger[runs[job.id]?.intent.name ?? ""] != nil
+        return try answer(chance(0.5) ? pick([.cancel, .retry]) : isApplied ? .applied : .notApplied)
+      }
+      guard incident.kind == .auth, isCalm || chance(0.7) else {
+        return try answer(pick(incident.kind == .auth ? [.retry, .cancel] : [.retry, .retry, .cancel, .keepWaiting]))
+      }
+      try logIn(as: !isCalm && chance(0.2) ? pick(["A", "B"]) : signIn.snapshot.account ?? "A") { try answer(.retry) }
+    }
+  }
+
+  private func logIn(as name: String, then: @escaping () throws -> Void) throws {
+    count("login")
+    var boundary = 0
+    try update { state in
+      boundary = state.loginBegan()
+      return nil
+    }
+    try submit(Intent(name: "login", role: .login)) { [unowned self] result in
+      let credentials = result.map { server.issue(for: name) }
+      try update { $0.loginEnded(credentials, boundary: boundary) }
+      after(0, then)
+    }
+  }
+
+  func setCredentials(_ credentials: Credentials?) throws { try update { try? $0.set(credentials) } }
+
+  func update(_ event: (inout SignInState) -> SignInState.Effect?) throws {
+    let before = signIn.snapshot.signIns
+    let effect = event(&signIn)
+    try send(.signInChanged(account, signIn.publish()))
+    if signIn.snapshot.signIns != before { after(0, fillFromOutbox) }
+    switch effect {
+    case nil:
+      break
+    case .write:
+      after(0.01) { [self] in
+        guard let (credentials, generation) = signIn.unsaved else { return }
+        storedCredentials = credentials
+        try update { state in
+          state.didWrite(credentials, generation: generation, succeeded: true)
+          return nil
+        }
+      }
+    case .read(let purpose, let generation):
+      after(0.01) { [self] in
+        try update { $0.didRead(.success(storedCredentials), for: purpose, generation: generation) }
+      }
+    case .refresh(let old, let generation):
+      count("refresh")
+      var intent = Intent(name: "refresh", role: .refresh)
+      intent.options.isExplicit = false
+      try submit(intent) { [unowned self] result in
+        let credentials = result.map { server.issue(for: old.account) }
+        try update { $0.didRefresh(credentials, generation: generation) }
+      }
+    }
+  }
+
+  func enqueue(_ intent: Intent) throws {
+    durables[intent.name] = intent
+    let isRepeatable = intent.method.isRepeatable || intent.options.idempotency != nil
+    _ = try table.insert(
+      NewEntry(
+        id: intent.name, kind: "write", lane: intent.lane, account: intent.owner, isRepeatable: isRepeatable,
+        created: date, request: HTTPRequest(intent.method, intent.url.text), payload: Data()))
+    try fillFromOutbox()
+  }
+
+  func fillFromOutbox() throws {
+    try table.wakeResting(of: "\(launch)")
+    for claim in try table.claim(.max, for: "\(launch)", account: signIn.snapshot.account, kinds: ["write"]) {
+      guard let intent = durables[claim.entry.id] else { continue }
+      try submit(intent, claim: claim) { [unowned self] result in
+        var settlement = Settlement.success(nil)
+        if case .failure(let error) = result { settlement = .failure(error, isRepeatable: claim.entry.isRepeatable) }
+        // The commit takes a moment, in which the app can die.
+        after(span(0...0.5)) { [self, settlement] in
+          _ = try table.settle(claim.turn, settlement, at: date)
+          let isStuck = isCalm && settlement.failure?.kind == .signInRequired
+          if !isStuck { after(settlement.state == .pending ? 20 : 0, fillFromOutbox) }
+        }
+      }
+    }
+  }
+}

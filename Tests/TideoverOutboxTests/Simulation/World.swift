@@ -1,0 +1,157 @@
+import Foundation
+import TestSupport
+
+@testable import Tideover
+@testable import TideoverOutbox
+
+/// One seeded run of the real scheduler, judge, sign-in state and outbox tables. Only their I/O is simulated.
+final class World {
+  static let origins: [AbsoluteURL] = ["https://a.example/", "https://b.example/"].compactMap { try? AbsoluteURL($0) }
+  /// When the faults stop.
+  static let calm: Double = 120
+
+  var random: SeededRandom
+  var now: Double = 0
+  var server: Server = Server()
+  var tally: [String: Int] = [:]
+  let table: EntryTable
+
+  // What a crash keeps.
+  var storedCredentials: Credentials? = .bearer("A0", refreshToken: "r", account: "A")
+  var durables: [String: Intent] = [:]
+  var launch: Int = 0
+
+  // What a crash loses.
+  var scheduler: Scheduler
+  var signIn: SignInState = SignInState()
+  var account: AccountRecord = AccountRecord(SignInSnapshot()) { _ in }
+  var lines: [Line] = []
+  var runs: [Int: Run] = [:]
+  var prompts: [String: Int] = [:]
+  var hasListeners: Bool = false
+
+  private var steps: [(time: Double, launch: Int?, body: () throws -> Void)] = []
+  private var lastID: Int = 0
+
+  init(seed: UInt64, table: EntryTable) {
+    random = SeededRandom(seed: seed)
+    self.table = table
+    scheduler = Scheduler(policy: RecoveryPolicy(), network: .offline, seed: seed)
+  }
+
+  var date: Date { Date(timeIntervalSince1970: now) }
+  var isCalm: Bool { now >= Self.calm }
+
+  func chance(_ probability: Double) -> Bool { Double.random(in: 0..<1, using: &random) < probability }
+  func span(_ range: ClosedRange<Double>) -> Double { .random(in: range, using: &random) }
+  func pick<Element>(_ elements: [Element]) -> Element { elements[Int.random(in: elements.indices, using: &random)] }
+  func count(_ event: String) { tally[event, default: 0] += 1 }
+
+  func nextID() -> Int {
+    lastID += 1
+    return lastID
+  }
+
+  func check(_ isTrue: Bool, _ rule: @autoclosure () -> String) throws { if !isTrue { throw TestFailure(rule()) } }
+
+  /// Work inside the app, which a crash drops, unless it `survives` as something outside does.
+  func after(_ delay: Double, survives: Bool = false, _ body: @escaping () throws -> Void) {
+    let index = steps.firstIndex { $0.time <= now + delay } ?? steps.count
+    steps.insert((now + delay, survives ? nil : launch, body), at: index)
+  }
+
+  func run() throws {
+    defer { (steps, runs) = ([], [:]) }
+    try start()
+    for _ in 0..<Int(span(5...30)) { after(span(0...Self.calm * span(0.01...0.9)), survives: true, submitSomething) }
+    for _ in 0..<Int(span(2...14)) { after(chance(0.3) ? 0 : span(0...Self.calm - 1), survives: true, causeTrouble) }
+    after(Self.calm, survives: true, calmDown)
+    try advance()
+    // Each account in turn comes back, and settles what is unknown with the truth.
+    for name in ["A", "B"] {
+      try setCredentials(server.issue(for: name))
+      repeat { try advance() } while try resolveUnknown(of: name)
+    }
+    try check(runs.isEmpty, "\(runs.values.map(\.intent.name)) never completed")
+    try check(scheduler.origins.isEmpty && prompts.isEmpty, "the scheduler did not come to rest")
+    try check(lines.allSatisfy { $0.running == 0 && $0.activity == 0 }, "a slot or the activity count leaked")
+    for intent in durables.values {
+      let state = try table.entry(intent.name)?.state
+      try check(state == .succeeded || state == .failed, "\(intent.name) is \(state as Any)")
+      try audit(intent, succeeded: state == .succeeded)
+    }
+  }
+
+  private func advance() throws {
+    for _ in 0..<100_000 {
+      let wake = scheduler.nextWake ?? .infinity
+      guard let step = steps.last, step.time <= wake else {
+        guard wake.isFinite else { return }
+        now = max(now, wake)
+        try send(.tick)
+        continue
+      }
+      steps.removeLast()
+      now = max(now, step.time)
+      if step.launch ?? launch == launch { try step.body() }
+    }
+    throw TestFailure("it never drained")
+  }
+
+  func start() throws {
+    try table.release("\(launch)")
+    launch += 1
+    (runs, prompts, signIn) = ([:], [:], SignInState())
+    scheduler = Scheduler(policy: RecoveryPolicy(), network: server.monitor, seed: random.next())
+    account = AccountRecord(signIn.snapshot) { _ in }
+    lines = [Line(limit: pick([1, 2, 8]), account: account), Line(limit: pick([1, 3]), account: account)]
+    hasListeners = chance(0.8)
+    for kind in [IncidentKind.offline, .server, .auth, .uncertain] where hasListeners {
+      try send(.setListener(kind, RecoveryListener(for: [kind]) { _ in .cancel }))
+    }
+    try update { $0.didRead(.success(storedCredentials), for: .userRetried, generation: 0) }
+    try fillFromOutbox()
+  }
+
+  private func causeTrouble() throws {
+    switch Int(span(0...13)) {
+    case 0:
+      count("crash")
+      try start()
+    case 1:
+      count("switch")
+      try setCredentials(chance(0.3) ? nil : server.issue(for: pick(["A", "B"])))
+    case 2, 3:
+      server.expireTokens(revokingRefresh: chance(0.5))
+    case 4, 5:
+      guard let run = runs.isEmpty ? nil : runs[pick(runs.keys.sorted())] else { return }
+      run.wasCancelled = true
+      try send(.cancel(run.job))
+    case 6:
+      try send(.setPaused(pick(lines), chance(0.6)))
+    default:
+      server.weather = pick(Server.Weather.allCases)
+      server.monitor = (server.weather == .offline) == chance(0.8) ? .offline : NetworkStatus(interface: .wifi)
+      try send(.networkChanged(server.monitor))
+    }
+  }
+
+  private func calmDown() throws {
+    server.weather = .fine
+    for line in lines { try send(.setPaused(line, false)) }
+  }
+
+  private func resolveUnknown(of name: String) throws -> Bool {
+    let unknown = try table.entries(in: [.unknown], of: .account(name), after: 0, limit: .max)
+    for entry in unknown { try table.resolve(entry.id, wasApplied: server.ledger[entry.id] != nil) }
+    try fillFromOutbox()
+    return !unknown.isEmpty
+  }
+
+  /// A definite outcome must agree with the ledger.
+  func audit(_ intent: Intent, succeeded: Bool) throws {
+    guard intent.method.isWrite, intent.role == .ordinary else { return }
+    try check(
+      succeeded == (server.ledger[intent.name] != nil), "\(intent.name) was misreported, succeeded: \(succeeded)")
+  }
+}
