@@ -11,7 +11,9 @@ enum OutboxBenchmark {
     typealias Output = Void
     static let kind: String = "note"
 
-    var text: String = String(repeating: "x", count: 1024)
+    static let kilobyte: String = String(repeating: "x", count: 1024)
+
+    var text: String = kilobyte
 
     func makeRequest(using coder: Coder) -> HTTPRequest { HTTPRequest(.post, "/notes", body: .text(text)) }
   }
@@ -26,15 +28,21 @@ enum OutboxBenchmark {
       await outbox.close()
       return count
     }
+    func commit(_ count: Int, rows: Int) throws -> Int {
+      let format = Database.Format(applicationID: 1, version: 1, schema: "CREATE TABLE rows (body BLOB)")
+      let database = try Database(folder[UUID().uuidString], format: format, isDurable: true)
+      for _ in 0..<count {
+        try database.transaction {
+          for _ in 0..<rows { try database.run("INSERT INTO rows VALUES (?)", .blob(Data(count: 1024))) }
+        }
+      }
+      return count * rows
+    }
     try await Comparison(title: "Durable enqueues of 1 KB", unit: "Entries").run([
       .init(name: "Outbox, 1 writer") { try await enqueue(3000, writers: 1) },
       .init(name: "Outbox, 64 writers") { try await enqueue(20_000, writers: 64) },
-      .init(name: "SQLite, one row for each commit") {
-        let format = Database.Format(applicationID: 1, version: 1, schema: "CREATE TABLE rows (body BLOB)")
-        let database = try Database(folder[UUID().uuidString], format: format, isDurable: true)
-        for _ in 0..<3000 { try database.run("INSERT INTO rows VALUES (?)", .blob(Data(count: 1024))) }
-        return 3000
-      },
+      .init(name: "SQLite, 64 rows for each commit") { try commit(300, rows: 64) },
+      .init(name: "SQLite, one row for each commit") { try commit(3000, rows: 1) },
     ])
 
     print("\nDraining to nginx, 64 in flight\n\n| Entries | Seconds | Peak memory |\n|---|---|---|")

@@ -13,7 +13,8 @@ public protocol DurableCommand: Command, Codable {
 /// A command on its way into an outbox.
 public struct OutboxItem: Sendable {
   let command: any DurableCommand
-  let id: String
+  /// The entry's name.
+  public let id: String
   let lane: String?
   let lifetime: Duration?
 
@@ -21,17 +22,28 @@ public struct OutboxItem: Sendable {
   ///
   /// - Parameters:
   ///   - command: What to send.
-  ///   - id: The entry's name. Enqueuing the same id and content again changes nothing.
+  ///   - id: The entry's name. By default it is a new UUID. Enqueuing the same id and content again changes nothing.
   ///   - lane: Entries in one lane are sent strictly in order.
   ///   - lifetime: How long it is worth sending. After that it fails as `expired`.
   public init(
-    _ command: some DurableCommand, id: String = UUID().uuidString.lowercased(), lane: String? = nil,
+    _ command: some DurableCommand, id: String? = nil, lane: String? = nil,
     expiresAfter lifetime: Duration? = nil
   ) {
     self.command = command
-    self.id = id
+    self.id = id ?? Self.newID()
     self.lane = lane
     self.lifetime = lifetime
+  }
+
+  /// A version 7 UUID. These grow with time, so a commit adds to one page of the index and not to many.
+  private static func newID() -> String {
+    var bytes = UUID().uuid
+    withUnsafeMutableBytes(of: &bytes) { bytes in
+      let milliseconds = UInt64(max(Date().timeIntervalSince1970, 0) * 1000)
+      for index in 0..<6 { bytes[index] = UInt8(truncatingIfNeeded: milliseconds >> (40 - 8 * index)) }
+      bytes[6] = bytes[6] & 0x0F | 0x70
+    }
+    return UUID(uuid: bytes).uuidString.lowercased()
   }
 }
 

@@ -43,7 +43,7 @@ public final class Outbox: Sendable {
     self.sender = sender
     // With a full disk this fails, and the entries can still be read.
     try? await store.write { [now = queue.recovery.clock.date] table in
-      _ = try table.releaseDeadSenders(in: sender.senders)
+      _ = try table.releaseDeadSenders(in: store.senders)
       _ = try table.expire(at: now)
       try attachments.removeOrphans(keeping: table.attachments)
     }
@@ -55,11 +55,12 @@ public final class Outbox: Sendable {
   /// Stores a command, and returns its id once it is on disk. See ``OutboxItem`` for the parameters.
   @discardableResult
   public func enqueue(
-    _ command: some DurableCommand, id: String = UUID().uuidString.lowercased(), lane: String? = nil,
+    _ command: some DurableCommand, id: String? = nil, lane: String? = nil,
     expiresAfter lifetime: Duration? = nil
   ) async throws -> String {
-    try await enqueue([OutboxItem(command, id: id, lane: lane, expiresAfter: lifetime)])
-    return id
+    let item = OutboxItem(command, id: id, lane: lane, expiresAfter: lifetime)
+    try await enqueue([item])
+    return item.id
   }
 
   /// Stores all of the items, or none.
@@ -105,7 +106,7 @@ public final class Outbox: Sendable {
   private func change<Value: Sendable>(
     _ id: String, _ body: @escaping @Sendable (EntryTable) throws -> Value
   ) async throws -> Value {
-    let (value, turn) = try await parts.store.write { [senders = sender.senders] table in
+    let (value, turn) = try await parts.store.write { [senders = parts.store.senders] table in
       _ = try table.releaseDeadSenders(in: senders)
       let turn = try table.turn(of: id)
       return (try body(table), turn)

@@ -45,7 +45,8 @@ package final class Database {
   }
 
   private let connection: OpaquePointer?
-  private var statements: [String: OpaquePointer] = [:]
+  /// By the address of their text, which is a literal.
+  private var statements: [UnsafePointer<UInt8>?: OpaquePointer] = [:]
 
   /// Opens a store in WAL mode, creating it if the file is missing or empty. A nil `file` is in memory.
   ///
@@ -80,19 +81,23 @@ package final class Database {
     sqlite3_close_v2(connection)
   }
 
+  /// Differs after any change to a row.
+  package var totalChanges: Int { Int(sqlite3_total_changes(connection)) }
+
   /// Runs a statement, and returns how many rows it changed.
   @discardableResult
-  package func run(_ sql: String, _ values: Value...) throws -> Int {
+  package func run(_ sql: StaticString, _ values: Value...) throws -> Int {
     _ = try step(sql, values) { _ in }
     return Int(sqlite3_changes(connection))
   }
 
-  package func rows<Element>(_ sql: String, _ values: Value..., make: (Row) throws -> Element) throws -> [Element] {
+  package func rows<Element>(_ sql: StaticString, _ values: Value..., make: (Row) throws -> Element) throws -> [Element]
+  {
     try step(sql, values, make)
   }
 
   /// The first column of the first row, or 0.
-  package func integer(_ sql: String, _ values: Value...) throws -> Int {
+  package func integer(_ sql: StaticString, _ values: Value...) throws -> Int {
     try step(sql, values) { $0.integer(0) }.first ?? 0
   }
 
@@ -111,11 +116,14 @@ package final class Database {
 
   package func script(_ sql: String) throws { try check(sqlite3_exec(connection, sql, nil, nil, nil)) }
 
-  private func step<Element>(_ sql: String, _ values: [Value], _ make: (Row) throws -> Element) throws -> [Element] {
-    var statement = statements[sql]
+  private func step<Element>(_ sql: StaticString, _ values: [Value], _ make: (Row) throws -> Element) throws
+    -> [Element]
+  {
+    let key = sql.withUTF8Buffer { $0.baseAddress }
+    var statement = statements[key]
     if statement == nil {
-      try check(sqlite3_prepare_v2(connection, sql, -1, &statement, nil))
-      statements[sql] = statement
+      try check(sqlite3_prepare_v2(connection, sql.description, -1, &statement, nil))
+      statements[key] = statement
     }
     defer {
       sqlite3_reset(statement)

@@ -17,17 +17,17 @@ extension Subcommand {
   ) { arguments in
     let entries = try CommandsFile.read(arguments.operands[1], base: arguments.url(.base))
     guard !arguments.has(.envelope) else { throw UsageError("--envelope is about replies, so give it to outbox run") }
-    let ids = entries.map { $0.id ?? UUID().uuidString.lowercased() }
     var seen: [String: (line: Int, call: StoredCall, lane: String?)] = [:]
-    let items = try zip(entries, ids).map { entry, id in
+    let items = try entries.map { entry in
       let call = try UsageError.blaming("line \(entry.line)") { try StoredCall(entry.call, arguments) }
-      if let earlier = seen.updateValue((entry.line, call, entry.lane), forKey: id),
+      if let id = entry.id, let earlier = seen.updateValue((entry.line, call, entry.lane), forKey: id),
         (earlier.call, earlier.lane) != (call, entry.lane)
       {
         throw UsageError("line \(entry.line): the id \(id.debugDescription) is already used on line \(earlier.line)")
       }
-      return OutboxItem(call, id: id, lane: entry.lane)
+      return OutboxItem(call, id: entry.id, lane: entry.lane)
     }
+    let ids = items.map(\.id)
     let client = try Client(arguments, origins: Set(entries.compactMap(\.call.request.origin)), stopsOnInterrupt: false)
     return try await withOutbox(arguments, queue: client.queue, creates: true) { outbox in
       do { try await outbox.enqueue(items) } catch let failure as CommandFailure where failure.kind == .entryConflict {

@@ -17,9 +17,7 @@ actor Sender {
   private static let window: Int = 512
   private static let restTime: Duration = .seconds(20)
 
-  nonisolated let name: String = UUID().uuidString
   nonisolated let parts: Parts
-  nonisolated let senders: Presence.Folder
 
   private let isAutomatic: Bool
   private nonisolated let isDraining: Locked<Bool> = Locked(false)
@@ -44,7 +42,6 @@ actor Sender {
   init(_ parts: Parts, isAutomatic: Bool) {
     self.parts = parts
     self.isAutomatic = isAutomatic
-    senders = Presence.Folder(store: parts.store.file)
   }
 
   func start() {
@@ -58,10 +55,9 @@ actor Sender {
     fill()
   }
 
-  /// Tells this and every other sender that the store has changed.
+  /// Acts on a change that the app has made.
   nonisolated func storeChanged() {
     parts.changes.send(nil)
-    senders.wakeAll(but: name)
     if isAutomatic || isDraining.current { Task { await resume() } }
   }
 
@@ -105,11 +101,12 @@ actor Sender {
     }
     await parts.store.close()
     presence = nil
-    senders.wakeAll(but: name)
     parts.changes.send(nil)
     for drain in drains.values { drain.resolve(.failure(CancellationError())) }
   }
 
+  private nonisolated var name: String { parts.store.senderName }
+  private nonisolated var senders: Presence.Folder { parts.store.senders }
   private var isSending: Bool { !isClosed && (isAutomatic || !drains.isEmpty) }
   private nonisolated var now: Date { parts.queue.recovery.clock.date }
 
@@ -214,7 +211,6 @@ actor Sender {
     }
     let freesMore = claim.entry.lane != nil || claim.entry.expires != nil
     if runs.isEmpty || freesMore || (hasBacklog && runs.count <= Self.window / 2) { fill() }
-    if runs.isEmpty { senders.wakeAll(but: name) }
   }
 
   private func storeFailed(_ error: any Error) {

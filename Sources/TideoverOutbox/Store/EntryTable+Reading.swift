@@ -10,14 +10,14 @@ extension EntryTable {
     case account(String?)
   }
 
-  private static let select: String = """
+  private static let selectOne: StaticString = """
     SELECT id, kind, lane, account, state, created, doubt_since IS NOT NULL, attempts, failure, status, reply_headers,
-      reply_body, sequence, command, output FROM entries
+      reply_body, sequence, command, output FROM entries WHERE id = ?
     """
-  private static let selectOne: String = select + " WHERE id = ?"
-  private static let selectMany: String =
-    select
-    + " WHERE sequence > ? AND instr(?, state) AND (? OR account IS NULL OR account = ?) ORDER BY sequence LIMIT ?"
+  private static let selectMany: StaticString = """
+    SELECT id FROM entries WHERE sequence > ? AND instr(?, state) AND (? OR account IS NULL OR account = ?)
+    ORDER BY sequence LIMIT ?
+    """
 
   func entry(_ id: String) throws -> OutboxEntry? {
     try database.rows(Self.selectOne, .text(id), make: Self.entry).first
@@ -29,7 +29,8 @@ extension EntryTable {
     let (isAll, account): (Bool, String?) = if case .account(let name) = owners { (false, name) } else { (true, nil) }
     return try database.rows(
       Self.selectMany, .integer(sequence), .text(states.map(\.description).joined(separator: " ")), .flag(isAll),
-      .text(account), .integer(max(limit, 0)), make: Self.entry)
+      .text(account), .integer(max(limit, 0))
+    ) { try entry($0.text(0) ?? "") }.compactMap { $0 }
   }
 
   func turn(of id: String) throws -> Claim.Turn {

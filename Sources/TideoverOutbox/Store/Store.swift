@@ -13,6 +13,9 @@ final class Store: @unchecked Sendable {
   }
 
   let file: URL
+  /// What this process's claims are marked with.
+  let senderName: String = UUID().uuidString
+  let senders: Presence.Folder
 
   private let queue: DispatchQueue = DispatchQueue(label: "tideover.outbox")
   private let waiting: Locked<[Change]> = Locked([])
@@ -20,6 +23,7 @@ final class Store: @unchecked Sendable {
 
   init(_ file: URL, failureHoldsLane: Bool) async throws {
     self.file = file
+    senders = Presence.Folder(store: file)
     try await onQueue { [self] in
       let database = try Database(file, format: .outbox, isDurable: true)
       guard try database.rows("PRAGMA quick_check(1)", make: { $0.text(0) }) == ["ok"] else {
@@ -61,7 +65,9 @@ final class Store: @unchecked Sendable {
   private func commit(_ changes: ArraySlice<Change>) {
     do {
       let table = try openTable()
+      let before = table.database.totalChanges
       for report in try table.database.transaction({ try changes.map { try $0.apply(table) } }) { report() }
+      if table.database.totalChanges != before { senders.wakeAll(but: senderName) }
     } catch {
       guard changes.count > 1, (error as? DatabaseError)?.cause != .busy else {
         for change in changes { change.fail(failure(error)) }
