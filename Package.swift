@@ -7,6 +7,7 @@ let package = Package(
   products: [
     .library(name: "Tideover", targets: ["Tideover"]),
     .library(name: "TideoverOutbox", targets: ["TideoverOutbox"]),
+    .library(name: "TideoverCache", targets: ["TideoverCache"]),
     .library(name: "TideoverTesting", targets: ["TideoverTesting"]),
     .executable(name: "tide", targets: ["TideoverCLI"]),
   ],
@@ -17,16 +18,20 @@ let package = Package(
     .systemLibrary(name: "CSQLite"),
     .target(name: "TideoverSQLite", dependencies: ["Tideover", .onLinux("CSQLite")]),
     .target(name: "TideoverOutbox", dependencies: ["Tideover", "TideoverSQLite"]),
+    .systemLibrary(name: "CCrypto"),
+    .target(name: "TideoverCache", dependencies: ["Tideover", "TideoverSQLite", .onLinux("CCrypto")]),
     .target(name: "TideoverTesting", dependencies: ["Tideover"]),
     // Without package access, `tide` can do only what an app can.
     .executableTarget(
-      name: "TideoverCLI", dependencies: ["Tideover", "TideoverOutbox", "TideoverTesting"], packageAccess: false),
+      name: "TideoverCLI", dependencies: ["Tideover", "TideoverCache", "TideoverOutbox", "TideoverTesting"],
+      packageAccess: false),
 
     .target(name: "TestSupport", dependencies: ["Tideover", "TideoverTesting"], path: "Tests/Support"),
     .executableTarget(
       name: "Benchmarks", dependencies: ["Tideover", "TideoverOutbox", "TestSupport"], path: "Benchmarks"),
     .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverOutboxTests", dependencies: ["TideoverOutbox", "TideoverTesting", "TestSupport"]),
+    .testTarget(name: "TideoverCacheTests", dependencies: ["TideoverCache", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]

@@ -12,7 +12,9 @@ enum Isolated {
     var addedMegabytes: Double
   }
 
-  private static let jobs: [String: @Sendable ([String]) async throws -> Void] = ["drain": OutboxBenchmark.drain]
+  private static let jobs: [String: @Sendable ([String]) async throws -> Void] = [
+    "drain": OutboxBenchmark.drain, "transfer": TransferBenchmark.transfer,
+  ]
 
   static func measure(_ job: String, _ arguments: String...) async throws -> Figures {
     let program = try FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")

@@ -3,7 +3,7 @@ import TestSupport
 
 #if os(Linux)
 let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [
-  ("http", HTTPBenchmark.run), ("outbox", OutboxBenchmark.run),
+  ("http", HTTPBenchmark.run), ("outbox", OutboxBenchmark.run), ("transfers", TransferBenchmark.run),
 ]
 try await Isolated.runIfAsked()
 let wanted = CommandLine.arguments.dropFirst()

@@ -22,28 +22,29 @@ struct OutboxCommandTests {
   @Test(arguments: [false, true])
   func killingTheSenderDoublesAndLosesNothing(isKeyed: Bool) async throws {
     let (ledger, keys) = (Locked<[String]>([]), Locked<Set<String>>([]))
+    let (received, stallsFrom) = (Locked(0), Locked(0))
     let server = try LoopbackServer { request in
       let isNew = request.headers["Idempotency-Key"].map { key in keys.withLock { $0.insert(key).inserted } } ?? true
       if isNew { ledger.append(String(request.path.dropFirst())) }
-      Thread.sleep(forTimeInterval: 0.02)
-      return .respond(.ok)
+      return stallsFrom.current <= received.increment() ? .stall : .respond(.ok)
     }
     let add = [tidePath, "outbox", "add", store, "-", "--base", "\(server.url)"] + (isKeyed ? ["--keyed"] : [])
     #expect(try await Child.run(add, input: Data(transfers(200).utf8)).status == 0)
     for _ in 0..<5 {
-      let (before, sender) = (
-        server.requests.count, try Child([tidePath, "outbox", "run", store, "--concurrency", "4"])
-      )
-      try await eventually { server.requests.count >= before + 6 || sender.status != nil }
+      stallsFrom.exchange(received.current + 20)
+      let sender = try Child([tidePath, "outbox", "run", store, "--concurrency", "4"])
+      try await eventually { received.current >= stallsFrom.current }
       sender.send(SIGKILL)
       try await sender.finished()
     }
+    stallsFrom.exchange(.max)
     let status = try await tide("outbox", "run", store).status
     let (states, applied) = (try await states(), ledger.current)
     let unknown = states.values.count { $0 == "unknown" }
     #expect(Set(applied).count == applied.count && states.count == 200)
     #expect(states.allSatisfy { id, state in state == "unknown" || (state == "succeeded" && applied.contains(id)) })
-    #expect(isKeyed ? unknown == 0 && status == 0 : (1...40).contains(unknown) && status == 3)
+    #expect(
+      isKeyed ? unknown == 0 && status == 0 : (5...40).contains(unknown) && status == 3, "\(unknown), \(status as Any)")
   }
 
   @Test func listingWhileAnotherProcessSendsLeavesItsEntriesAlone() async throws {

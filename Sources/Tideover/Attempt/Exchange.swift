@@ -49,6 +49,19 @@ final class Exchange: Sendable {
 
   var record: Record { state.current }
 
+  /// What a write may have changed, by RFC 9111, section 4.4.
+  func changedURLs(after response: HTTPResponse?) -> [AbsoluteURL] {
+    let record = record
+    guard plan.request.method.isWrite, record.delivery == .unknown else { return [] }
+    let named = ["Location", "Content-Location"].compactMap { name in
+      response?.headers[name].flatMap { try? plan.url.resolving($0) }
+    }
+    let final = response?.finalURL.flatMap { try? AbsoluteURL($0) }
+    return ([plan.url, record.resultFetch?.url, final].compactMap { $0 } + named).filter {
+      $0.origin == plan.url.origin
+    }
+  }
+
   /// Makes the attempt and judges it. Also returns the response, if there was one.
   func verdict<Output>(
     coder: Coder, _ decode: (HTTPResponse, Coder) throws -> Output
@@ -70,7 +83,8 @@ final class Exchange: Sendable {
       return pipeline.middleware.isEmpty ? try await send(request) : try await pass(request, to: 0)
     }
     let attempt = HookedAttempt(
-      request: request, number: setting.number, isInDoubt: setting.isInDoubt, credentials: setting.credentials)
+      request: request, number: setting.number, isInDoubt: setting.isInDoubt, credentials: setting.credentials
+    ) { [monitor = setting.monitor] in monitor?.stopTimeout() }
     return try await hooks.exchange(attempt) { try await pass($0, to: 0) }
   }
 
@@ -93,7 +107,8 @@ final class Exchange: Sendable {
     for _ in 0...max(pipeline.maxRedirects, 0) {
       let response = try await hop(request, url, leftOrigin: leftOrigin)
       guard (301...308).contains(response.status), !plan.options.acceptedStatuses.contains(response.status),
-        let redirect = try redirect(for: response, to: request, at: url)
+        let redirect = try redirect(for: response, to: request, at: url),
+        pipeline.followsRedirect?(RedirectContext(response: response, request: redirect.request)) ?? true
       else { return response }
       leftOrigin = leftOrigin || redirect.url.origin != url.origin
       (request, url) = (redirect.request, redirect.url)
@@ -134,6 +149,9 @@ final class Exchange: Sendable {
       context.onUpload?(0)
     }
     let authorize = !leftOrigin && url.origin == plan.url.origin ? setting.authorize : nil
+    if let (jar, owner) = plan.cookies, let cookies = jar.header(for: url, owner: owner) {
+      context.request.headers["Cookie"] = (request.headers["Cookie"].map { $0 + "; " } ?? "") + cookies
+    }
     let secrets = try authorize?(&context.request)
     guard setting.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
     let before = state.withLock { record in
@@ -148,6 +166,7 @@ final class Exchange: Sendable {
       var response = try await pipeline.transport.send(context)
       do { try sink?.catchUp(with: &response) } catch { throw TransportError.local(error, stage: .replying) }
       response.finalURL = url.text
+      if let (jar, owner) = plan.cookies { jar.receive(response, from: url, owner: owner) }
       state.withLock { record in
         record.wasAnswered = record.wasAnswered || !leftOrigin
         guard record.resultFetch == nil else { return }

@@ -4,15 +4,18 @@ final class Pipeline: Sendable {
   let middleware: [any Middleware]
   let coder: Coder
   let maxRedirects: Int
+  let followsRedirect: (@Sendable (RedirectContext) -> Bool)?
   let clock: any RecoveryClock
 
   init(
-    transport: any Transport, middleware: [any Middleware], coder: Coder, maxRedirects: Int, clock: any RecoveryClock
+    transport: any Transport, middleware: [any Middleware], coder: Coder, maxRedirects: Int,
+    followsRedirect: (@Sendable (RedirectContext) -> Bool)?, clock: any RecoveryClock
   ) {
     self.transport = transport
     self.middleware = middleware
     self.coder = coder
     self.maxRedirects = maxRedirects
+    self.followsRedirect = followsRedirect
     self.clock = clock
   }
 }

@@ -19,13 +19,15 @@ final class Plan: Sendable {
   let maxBodyBytes: Int
   let idempotencyKey: String?
   let hooks: (any CommandHooks)?
+  let cookies: (jar: CookieJar, owner: CookieJar.Owner)?
   /// Whether an attempt can be left in doubt.
   let isWrite: Bool
 
   init(
     request: HTTPRequest, url: AbsoluteURL, options: CommandOptions, role: Role, timeout: Duration, maxBodyBytes: Int,
-    idempotencyKey: String?, hooks: (any CommandHooks)? = nil
+    idempotencyKey: String?, hooks: (any CommandHooks)? = nil, cookies: (jar: CookieJar, owner: CookieJar.Owner)? = nil
   ) {
+    self.cookies = cookies
     self.hooks = hooks
     self.request = request
     self.url = url

@@ -31,6 +31,8 @@ final class TransferMonitor: Sendable {
     if isDue { signal(false) }
   }
 
+  func stopTimeout() { signal(true) }
+
   /// A slow reader is no stall, so the timeout stops while `pause` holds the transfer.
   func pausing(_ resume: @escaping @Sendable () -> Void, _ pause: (@escaping @Sendable () -> Void) -> Bool) -> Bool {
     let hasResumed = Locked(false)

@@ -139,10 +139,14 @@ public final class Authenticator: Sendable {
   }
 
   private func onStoreQueue<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
-    try await withCheckedThrowingContinuation { continuation in
-      storeQueue.async {
-        continuation.resume(with: Result(catching: body).mapError { CommandFailure(.storage, wrapping: $0) })
-      }
-    }
+    do { return try await onBlockingThread(storeQueue, body) } catch { throw CommandFailure(.storage, wrapping: error) }
+  }
+}
+
+extension Authenticator: SignInSource {
+  package func identity() async throws -> (account: String, credentials: Credentials?)? {
+    _ = try await account
+    let snapshot = snapshot
+    return snapshot.account.map { ($0, snapshot.credentials) }
   }
 }

@@ -46,6 +46,8 @@ package struct HookedAttempt: Sendable {
   package let isInDoubt: Bool
   /// What the attempt will be authorized with.
   package let credentials: Credentials?
+  /// Stops a streamed attempt's timeout, for work that comes after its last byte.
+  package let stopTimeout: @Sendable () -> Void
 }
 
 /// What hooks know about a failed attempt that its result does not show.

@@ -27,9 +27,7 @@ public final class SystemConnectivity: Connectivity {
 
   /// Whether the name resolves and there is a route to it.
   public func isReachable(_ host: String) async -> Bool {
-    await withCheckedContinuation { continuation in
-      DispatchQueue.global().async { continuation.resume(returning: Self.hasRoute(to: host)) }
-    }
+    (try? await onBlockingThread { Self.hasRoute(to: host) }) == true
   }
 
   /// Connecting a datagram socket looks up a route and sends nothing.

@@ -21,10 +21,10 @@ public struct MultipartForm: Sendable {
     segments += [.bytes(Data((head + "\r\n\r\n").utf8))] + body.segments + [.bytes(Data("\r\n".utf8))]
   }
 
-  /// Adds a file under its own name. The content type goes by its extension, unless one is given.
-  public mutating func add(_ name: String, file: URL, contentType: String? = nil) throws {
+  /// Adds a file. Unless they are given, it has its own name, and a content type that goes by its extension.
+  public mutating func add(_ name: String, file: URL, contentType: String? = nil, fileName: String? = nil) throws {
     let type = contentType ?? Self.types[file.pathExtension.lowercased()] ?? "application/octet-stream"
-    add(name, try .file(file, contentType: type), fileName: file.lastPathComponent)
+    add(name, try .file(file, contentType: type), fileName: fileName ?? file.lastPathComponent)
   }
 
   /// Raw UTF-8 with three escapes, as the HTML standard has it. RFC 7578 forbids `filename*`.

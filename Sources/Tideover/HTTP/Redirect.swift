@@ -1,5 +1,15 @@
 import Foundation
 
+extension AbsoluteURL {
+  /// Resolves a `Location` as RFC 3986 does, which is not how a path is appended to a base URL.
+  func resolving(_ location: String) throws -> AbsoluteURL {
+    guard let resolved = URL(string: location, relativeTo: URL(string: text))?.absoluteString else {
+      throw InvalidRequest("Its Location is not a URL.")
+    }
+    return try AbsoluteURL(resolved)
+  }
+}
+
 /// The request that a 3xx reply asks for.
 struct Redirect {
   let request: HTTPRequest
@@ -13,10 +23,7 @@ struct Redirect {
     guard keepsMethod || (301...303).contains(response.status),
       let location = response.headers.values(for: "Location").first, !location.isEmpty
     else { return nil }
-    guard let resolved = URL(string: location, relativeTo: URL(string: source.text))?.absoluteString else {
-      throw InvalidRequest("Its Location is not a URL.")
-    }
-    url = try AbsoluteURL(resolved)
+    url = try source.resolving(location)
     guard url.origin.isSecure || !source.origin.isSecure else { throw InvalidRequest("It leads from https to http.") }
 
     var next = previous

@@ -24,9 +24,15 @@ extension CommandQueue {
     public var maxBodyBytes: Int = 64 << 20
     /// The most redirects to follow in one attempt.
     public var maxRedirects: Int = 20
+    /// Decides on each redirect that the built-in rules allow. One that is not followed is judged by its status.
+    public var followsRedirect: (@Sendable (RedirectContext) -> Bool)?
+    /// Where to keep cookies; with nil, none are kept or sent.
+    public var cookies: CookieJar?
     /// A harmless request that shows whether its origin is up, so that no write has to. It carries no credentials.
     public var healthCheck: HTTPRequest?
     /// Where to post each completion, on the main thread, under its command's `completionNotification`.
     public var notificationCenter: NotificationCenter?
+
+    package var commandCache: (any CommandCache)?
   }
 }

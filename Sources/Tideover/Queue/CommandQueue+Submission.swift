@@ -127,8 +127,35 @@ extension CommandQueue {
     return Plan(
       request: request, url: url, options: options, role: submission.role,
       timeout: options.timeout ?? configuration.timeout,
-      maxBodyBytes: options.maxBodyBytes ?? configuration.maxBodyBytes, idempotencyKey: key, hooks: options.makeHooks?()
-    )
+      maxBodyBytes: options.maxBodyBytes ?? configuration.maxBodyBytes, idempotencyKey: key,
+      hooks: try options.makeHooks?() ?? cacheHooks(command, request, url, options, role: submission.role),
+      cookies: configuration.cookies.map { jar in
+        let authenticator = configuration.authenticator
+        let owner = CookieJar.Owner(
+          authenticator: authenticator.map(ObjectIdentifier.init), boundary: authenticator?.snapshot.boundary ?? 0,
+          authorization: submission.role.isSignIn ? nil : request.headers["Authorization"])
+        return (jar, owner)
+      })
+  }
+
+  /// Logins, probes and a reconcile's questions need the server's own word.
+  private func cacheHooks(
+    _ command: some Command, _ request: HTTPRequest, _ url: AbsoluteURL, _ options: CommandOptions, role: Plan.Role
+  ) throws -> (any CommandHooks)? {
+    guard let cache = configuration.commandCache, role == .ordinary, request.method == .get,
+      options.isRepeatable != false
+    else {
+      guard options.cacheSetting == nil else {
+        throw InvalidRequest("A cache policy needs a GET, and a queue with a cache.")
+      }
+      return nil
+    }
+    let signIn = needsSignIn(request, to: url.origin, options: options) ? configuration.authenticator : nil
+    let context = CacheContext(
+      request: request, options: options, signIn: signIn, usesCookieJar: configuration.cookies != nil,
+      clock: pipeline.clock
+    ) { _ = self.submit(command, Submission(options: $0)) }
+    return cache.hooks(for: context)
   }
 
   /// Whether a request carries the authenticator's credentials. A hand-set `Authorization` is an account of its own.

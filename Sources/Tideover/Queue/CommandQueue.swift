@@ -26,7 +26,8 @@ public final class CommandQueue: Sendable {
     self.recovery = recovery
     pipeline = Pipeline(
       transport: configuration.transport ?? Self.sharedTransport, middleware: configuration.middleware,
-      coder: configuration.coder, maxRedirects: configuration.maxRedirects, clock: recovery.clock)
+      coder: configuration.coder, maxRedirects: configuration.maxRedirects,
+      followsRedirect: configuration.followsRedirect, clock: recovery.clock)
     line = Line(
       limit: configuration.maxConcurrentCommands, account: configuration.authenticator.map(recovery.engine.account))
     observers = QueueObservers(notificationCenter: configuration.notificationCenter)

@@ -107,6 +107,12 @@ final class CommandWork<C: Command>: Work {
     let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
     let (verdict, response) = await exchange.verdict(coder: coder) { try command.decode($0, using: $1) }
 
+    if let cache = queue.configuration.commandCache, case let urls = exchange.changedURLs(after: response),
+      !urls.isEmpty
+    {
+      await cache.invalidate(urls)
+    }
+
     let result: Scheduler.AttemptResult
     var failure: CommandFailure?
     switch verdict {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverCache
 
 extension Flag {
   static let method: Flag = Flag(
@@ -7,19 +8,30 @@ extension Flag {
   static let header: Flag = Flag(name: "--header", short: "-H", value: "'K: V'", repeats: true, help: "Add a header")
   static let data: Flag = Flag(
     name: "--data", short: "-d", value: "TEXT|@FILE", repeats: true, help: "A form body, sent byte for byte")
+  static let form: Flag = Flag(
+    name: "--form", short: "-F", value: "K=V|K=@FILE", repeats: true, help: "A multipart field")
+  static let cache: Flag = Flag(name: "--cache", value: "DIR", help: "Keep and use replies in this folder")
+  static let allowStale: Flag = Flag(name: "--allow-stale", help: "If the network or server fails, take a stale reply")
   static let jsonBody: Flag = Flag(name: "--json", value: "TEXT|@FILE", help: "A JSON body")
 }
 
 extension Subcommand {
   static let send: Subcommand = Subcommand(
     name: "send", operands: ["URL"], summary: "Make one request and print the body",
-    flags: [.method, .header, .data, .jsonBody] + Flag.network
+    flags: [.method, .header, .data, .jsonBody, .form, .cache, .allowStale] + Flag.network
   ) { arguments in
     let request = try request(from: arguments)
+    guard !arguments.has(.allowStale) || (arguments.has(.cache) && request.method == .get) else {
+      throw UsageError("--allow-stale needs --cache, and a GET")
+    }
     let client = try Client(arguments, origins: Set([request.origin].compactMap { $0 }))
-    Console.progress("Waiting for \(request.origin?.description ?? "the server")…")
-    let result = await client.queue.submit(Call(request: request, options: client.options)).result
-    await client.finish()
+    let call = Call(request: request, options: client.options).withAge(
+      arguments.has(.allowStale) ? .staleOnFailure : nil)
+    let outcome = await client.finish(client.queue.submit(call))
+    if case .success(let cached) = outcome, cached.isStale {
+      Console.note("tide: This reply is stale: it is \(cached.age?.components.seconds ?? 0) s old.")
+    }
+    let result = outcome.map(\.value)
     if let body = result.response?.body, !body.isEmpty {
       Console.output(isatty(STDOUT_FILENO) == 1 && body.last != 0x0A ? body + [0x0A] : body)
     }
@@ -39,7 +51,7 @@ extension Subcommand {
     func content(_ value: String) throws -> Data {
       value.hasPrefix("@") ? try Arguments.read(String(value.dropFirst())) : Data(value.utf8)
     }
-    guard [Flag.data, .jsonBody].filter(arguments.has).count <= 1 else {
+    guard [Flag.data, .jsonBody, .form].filter(arguments.has).count <= 1 else {
       throw UsageError("only one kind of body can be given")
     }
     if let value = arguments[.jsonBody] {
@@ -50,9 +62,42 @@ extension Subcommand {
       }
       return .text(text, contentType: "application/json")
     }
+    if arguments.has(.form) { return .multipart(try form(from: arguments)) }
     guard arguments.has(.data) else { return nil }
+    if arguments.all(.data).count == 1, let path = arguments[.data], path.hasPrefix("@"), path != "@-",
+      let file = try? HTTPBody.file(URL(fileURLWithPath: String(path.dropFirst())), contentType: formType),
+      file.count > 0
+    {
+      return file
+    }
     let fields = try arguments.all(.data).map(content).joined(separator: Data("&".utf8))
-    return .data(Data(fields), contentType: "application/x-www-form-urlencoded")
+    return .data(Data(fields), contentType: formType)
+  }
+
+  private static let formType: String = "application/x-www-form-urlencoded"
+
+  /// As with curl, a file's path may be followed by `;type=` and `;filename=`.
+  private static func form(from arguments: Arguments) throws -> MultipartForm {
+    var form = MultipartForm()
+    for field in arguments.all(.form) {
+      guard let equals = field.firstIndex(of: "=") else { throw UsageError("-F needs the form K=V or K=@FILE") }
+      let (name, value) = (String(field[..<equals]), field[field.index(after: equals)...])
+      guard value.hasPrefix("@") else {
+        form.add(name, String(value))
+        continue
+      }
+      var (path, settings) = (value.dropFirst(), [String: String]())
+      while let mark = path.lastIndex(of: ";"),
+        let key = [";type=", ";filename="].first(where: path[mark...].hasPrefix)
+      {
+        (settings[key], path) = (String(path[mark...].dropFirst(key.count)), path[..<mark])
+      }
+      let file = URL(fileURLWithPath: String(path))
+      try UsageError.blaming("-F") {
+        try form.add(name, file: file, contentType: settings[";type="], fileName: settings[";filename="])
+      }
+    }
+    return form
   }
 }
 

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverCache
 
 /// A queue set up from the common flags, with listeners that suit where `tide` is running.
 final class Client: Sendable {
@@ -21,6 +22,7 @@ final class Client: Sendable {
     let concurrency = try arguments.count(.concurrency)
     let maxBody = try arguments.count(.maxBody, atLeast: 0)
     let transport = try Self.transport(arguments)
+    let cache = try Self.cache(arguments)
     let oauth = try arguments.url(.tokenURL).map { OAuth2(tokenURL: $0) }
     let authenticator = try Self.authenticator(arguments, oauth: oauth, origins: origins)
     self.authenticator = authenticator
@@ -32,6 +34,7 @@ final class Client: Sendable {
     queue = CommandQueue { configuration in
       configuration.recovery = recovery
       configuration.transport = transport
+      configuration.cache = cache
       configuration.authenticator = authenticator
       configuration.headers = ["User-Agent": "tide"]
       configuration.timeout = timeout ?? configuration.timeout
@@ -62,12 +65,29 @@ final class Client: Sendable {
     interrupts.update { $0 = watch }
   }
 
+  /// Shows a single command's progress until it ends, and then finishes.
+  func finish<Output>(_ handle: CommandHandle<Output>) async -> Result<Output, any Error> {
+    Console.progress("Waiting for the server…")
+    if Console.isTerminal { for await progress in handle.progress { Console.progress(progress.bar) } }
+    let result = await handle.result
+    await finish()
+    return result
+  }
+
   /// Lets a refresh in flight save its rotated token, and tidies the terminal and the events file.
   func finish() async {
     Console.progress("")
     await authenticator?.finishRenewal(within: .seconds(2))
     await keyboard?.waitUntilIdle()
     await eventLog?.finish()
+  }
+
+  private static func cache(_ arguments: Arguments) throws -> HTTPCache? {
+    guard let path = arguments[.cache] else { return nil }
+    let folder = URL(fileURLWithPath: path)
+    try? FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+    guard access(path + "/.", W_OK) == 0 else { throw Arguments.cannot("keep a cache in", path) }
+    return HTTPCache(folder: folder) { $0.revalidatesInBackground = false }
   }
 
   static func transport(_ arguments: Arguments) throws -> SystemTransport {

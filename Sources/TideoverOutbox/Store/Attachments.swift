@@ -9,9 +9,7 @@ struct Attachments: Sendable {
 
   /// Copies a body to disk, and returns its name there.
   func add(_ body: HTTPBody) async throws -> String {
-    try await withCheckedThrowingContinuation { continuation in
-      DispatchQueue.global().async { continuation.resume(with: Result { try copy(body) }) }
-    }
+    try await onBlockingThread { try copy(body) }
   }
 
   func body(named name: String) throws -> HTTPBody { try .file(url(name), contentType: nil) }

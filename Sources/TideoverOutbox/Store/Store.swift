@@ -84,9 +84,7 @@ final class Store: @unchecked Sendable {
   }
 
   private func onQueue<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
-    try await withCheckedThrowingContinuation { continuation in
-      queue.async { continuation.resume(with: Result(catching: body).mapError(self.failure)) }
-    }
+    do { return try await onBlockingThread(queue, body) } catch { throw failure(error) }
   }
 
   func failure(_ error: any Error) -> CommandFailure {

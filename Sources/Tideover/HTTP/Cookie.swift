@@ -1,0 +1,56 @@
+import Foundation
+
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
+/// One cookie, read by Foundation and matched by RFC 6265.
+struct Cookie: Sendable {
+  let name: String
+  let value: String
+  /// With a dot in front if it also covers subdomains.
+  let domain: String
+  private(set) var path: String
+  private let isSecure: Bool
+  private var expires: Date
+
+  /// The cookies in one `Set-Cookie` value that `url` may set. URLSession joins several into one.
+  static func all(in line: String, from url: AbsoluteURL) -> [Cookie] {
+    guard line.utf8.count <= 8192, !line.utf8.contains(where: \.isControl), let source = URL(string: url.withoutQuery)
+    else { return [] }
+    var cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": line], for: source).map(Cookie.init)
+    if cookies.count == 1 { cookies[0].correct(by: line, from: url) }
+    return cookies.filter { $0.belongs(to: url.origin) }
+  }
+
+  private init(_ parsed: HTTPCookie) {
+    (name, value, domain, path) = (parsed.name, parsed.value, parsed.domain.lowercased(), parsed.path)
+    (isSecure, expires) = (parsed.isSecure, parsed.expiresDate ?? .distantFuture)
+  }
+
+  func isSent(to url: AbsoluteURL, at now: Date) -> Bool {
+    let target = url.target.cutAtQuery.path
+    let isOnPath = target == path || target.hasPrefix(path.hasSuffix("/") ? path : path + "/")
+    return isOnPath && belongs(to: url.origin) && expires > now
+  }
+
+  /// Linux's Foundation ignores `Max-Age`, and takes a missing path for the root.
+  private mutating func correct(by line: String, from url: AbsoluteURL) {
+    let attributes = HeaderList.items(in: String(line.drop { $0 != ";" }), separator: ";")
+    if let seconds = attributes.last(where: { $0.name == "max-age" })?.value.flatMap(Int.init) {
+      expires = seconds > 0 ? Date() + Double(seconds) : .distantPast
+    }
+    guard attributes.last(where: { $0.name == "path" })?.value?.hasPrefix("/") != true else { return }
+    let target = url.target.cutAtQuery.path
+    let folder = target[..<(target.lastIndex(of: "/") ?? target.startIndex)]
+    path = folder.isEmpty ? "/" : String(folder)
+  }
+
+  /// A top-level domain covers nothing.
+  private func belongs(to origin: Origin) -> Bool {
+    guard origin.isSecure || !isSecure else { return false }
+    guard domain.hasPrefix(".") else { return origin.host == domain || origin.host == "[\(domain)]" }
+    let isName = origin.host.utf8.last?.isLetter == true
+    return "." + origin.host == domain || (isName && origin.host.hasSuffix(domain) && domain.dropFirst().contains("."))
+  }
+}

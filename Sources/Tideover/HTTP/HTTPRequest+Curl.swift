@@ -1,0 +1,40 @@
+import Foundation
+
+extension HTTPRequest {
+  /// The request as a curl command for a POSIX shell.
+  ///
+  /// Unless `showingSecrets` is set, it hides the body, the values in the query and of every header but a few
+  /// standard ones, and any password in the URL. A body that is large or is not text is always left out.
+  public func curlCommand(showingSecrets: Bool = false) -> String {
+    let request = (try? checked().request) ?? self
+    var words = method == .head ? ["--head"] : method == .get && body == nil ? [] : ["--request", method.rawValue]
+    for field in request.headers.fields {
+      let value = showingSecrets || HTTPHeaders.isHarmless(field.name) ? field.value : "<hidden>"
+      words += ["--header", value.isEmpty ? field.name + ";" : "\(field.name): \(value)"]
+    }
+    if let body {
+      let text = showingSecrets && !body.isStreamed ? body.data.flatMap { String(data: $0, encoding: .utf8) } : nil
+      // Unlike --data, this never reads a file for text that starts with @.
+      words += ["--data-raw", text.flatMap { $0.contains("\0") ? nil : $0 } ?? "<\(body.count) bytes>"]
+    }
+    var url = request.url
+    if !showingSecrets {
+      let names = url.cutAtQuery.query.split(separator: "&").map {
+        $0.contains("=") ? $0.prefix { $0 != "=" } + "=hidden" : "hidden"
+      }
+      url =
+        String(request.description.dropFirst(method.rawValue.count + 1))
+        + (names.isEmpty ? "" : "?" + names.joined(separator: "&"))
+    }
+    return (["curl"] + words + ["--globoff", "--url", url]).map(Self.quotedForShell).joined(separator: " ")
+  }
+
+  private static func quotedForShell(_ word: String) -> String {
+    guard word.isEmpty || !word.utf8.allSatisfy({ $0.isLetter || $0.isDigit || $0.isOne(of: "-_./:") }) else {
+      return word
+    }
+    // By bytes, since a quote followed by a combining mark is one character to `String`.
+    let bytes = word.utf8.flatMap { $0 == UInt8(ascii: "'") ? Array("'\\''".utf8) : [$0] }
+    return "'" + String(decoding: bytes, as: UTF8.self) + "'"
+  }
+}

@@ -1,0 +1,65 @@
+import Foundation
+
+/// A download's unfinished file and its record, held by one attempt at a time.
+final class PartialFile {
+  let url: URL
+  private(set) var record: ResumeRecord?
+  private(set) var size: Int
+
+  private let file: File
+  private var recordPath: String { url.path + ".json" }
+
+  init(_ url: URL) throws {
+    self.url = url
+    file = try File(url.path, O_RDWR | O_CREAT | O_NOFOLLOW, mode: 0o666)
+    var (opened, named) = (stat(), stat())
+    // Another download may have finished, and given this very file its final name, just before the lock was ours.
+    guard flock(file.descriptor, LOCK_EX | LOCK_NB) == 0, fstat(file.descriptor, &opened) == 0,
+      stat(url.path, &named) == 0,
+      opened.st_ino == named.st_ino
+    else { throw FileError("Another download is writing the same file.") }
+    size = Int(opened.st_size)
+    let stored = try? JSONDecoder().decode(ResumeRecord.self, from: Data(contentsOf: URL(fileURLWithPath: recordPath)))
+    record = stored?.version == 1 && size <= stored?.size ?? .max ? stored : nil
+  }
+
+  var isResumable: Bool { size > 0 && record?.validator != nil }
+
+  /// Empties the file for another version. The old record goes first and the new one last, so they never disagree.
+  func restart(as new: ResumeRecord?) throws {
+    unlink(recordPath)
+    record = new
+    let hadContent = size > 0
+    try seek(to: 0)
+    if hadContent { try file.sync() }
+    guard let new, new.validator != nil else { return }
+    try File(recordPath, O_WRONLY | O_CREAT | O_EXCL).write(JSONEncoder().encode(new))
+  }
+
+  /// Drops everything from `offset` on, and writes there next.
+  func seek(to offset: Int, totalSize: Int? = nil) throws {
+    guard ftruncate(file.descriptor, off_t(offset)) == 0, lseek(file.descriptor, off_t(offset), SEEK_SET) >= 0 else {
+      throw FileError(cannot: "write", url.path)
+    }
+    size = offset
+    if let totalSize { record?.size = totalSize }
+  }
+
+  func append(_ bytes: UnsafeRawBufferPointer) throws {
+    try file.write(bytes)
+    size += bytes.count
+  }
+
+  func finish(at destination: Destination, from response: HTTPResponse) throws -> URL {
+    try file.sync()
+    unlink(recordPath)
+    let final = try destination.install(url, from: response)
+    File.syncFolder(of: url)
+    return final
+  }
+
+  func remove() {
+    unlink(recordPath)
+    unlink(url.path)
+  }
+}

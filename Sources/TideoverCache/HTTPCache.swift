@@ -1,0 +1,92 @@
+import Foundation
+import Tideover
+
+/// A private HTTP cache on disk (RFC 9111, RFC 5861), bounded in size and kept apart by account.
+///
+/// ```swift
+/// let queue = CommandQueue(baseURL: api) { $0.cache = HTTPCache(folder: folder) }
+/// let feed = try await queue.run(Request<Feed>.get("/feed").withAge(.staleOnFailure))
+/// ```
+///
+/// A reply is stored only after its command has decoded and validated it. A damaged cache is a miss, never an error.
+public final class HTTPCache: Sendable {
+  /// How a cache behaves.
+  public struct Configuration: Sendable {
+    /// The most bytes of replies to keep. The least recently used go first, and one over half of this is not kept.
+    public var maxBytes: Int = 100 << 20
+    /// Whether `stale-while-revalidate` is honoured. A process that exits at once would never revalidate.
+    public var revalidatesInBackground: Bool = true
+  }
+
+  /// What makes two GETs identical.
+  struct Identity: Hashable {
+    let owner: Data
+    let headers: HTTPHeaders
+    let policy: CachePolicy
+  }
+
+  let configuration: Configuration
+  let store: ReplyStore
+
+  /// By the digest of their URL.
+  private let fetches: Locked<[Data: [(identity: Identity, fetch: SharedFetch, members: Int)]]> = Locked([:])
+
+  /// Makes a cache in `folder`, which is created when it is first needed.
+  public init(folder: URL, configure: (inout Configuration) -> Void = { _ in }) {
+    var configuration = Configuration()
+    configure(&configuration)
+    self.configuration = configuration
+    store = ReplyStore(folder: folder, maxBytes: configuration.maxBytes)
+  }
+
+  /// The bytes of replies that are stored.
+  public var size: Int { get async { await store.size } }
+
+  /// Removes every reply of every account, and keeps those in flight from being stored.
+  public func removeAll() async {
+    fetches.withLock { for entry in $0.values.joined() { entry.fetch.invalidate() } }
+    await store.removeAll()
+  }
+
+  /// Joins the open fetch for a request, or starts one. Ending the subscription leaves it.
+  func join(_ url: Data, _ identity: Identity) -> (SharedFetch, Subscription) {
+    let fetch = fetches.withLock { fetches in
+      guard let index = fetches[url]?.firstIndex(where: { $0.identity == identity && $0.fetch.isOpen }) else {
+        let fetch = SharedFetch()
+        fetches[url, default: []].append((identity, fetch, 1))
+        return fetch
+      }
+      fetches[url]?[index].members += 1
+      return fetches[url]?[index].fetch ?? SharedFetch()
+    }
+    let membership = Subscription { [fetches] in
+      fetches.withLock { fetches in
+        guard let index = fetches[url]?.firstIndex(where: { $0.fetch === fetch }) else { return }
+        fetches[url]?[index].members -= 1
+        if fetches[url]?[index].members == 0 { fetches[url]?.remove(at: index) }
+        if fetches[url]?.isEmpty == true { fetches[url] = nil }
+      }
+    }
+    return (fetch, membership)
+  }
+}
+
+extension HTTPCache: CommandCache {
+  package func hooks(for context: CacheContext) -> (any CommandHooks)? {
+    let request = context.request
+    // The app is doing its own validation or ranges, or wants nothing stored.
+    let isOwnBusiness =
+      ["Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since"].contains(
+        where: request.headers.contains)
+      || CacheControl(request.headers).has("no-store") || request.body != nil
+    return isOwnBusiness && context.options.cachePolicy != .cacheOnly ? nil : CacheHooks(self, context)
+  }
+
+  package func invalidate(_ urls: [AbsoluteURL]) async {
+    let digests = urls.map { Data(digestOf: [$0.text]) }
+    fetches.withLock { fetches in
+      for entry in digests.flatMap({ fetches[$0] ?? [] }) { entry.fetch.invalidate() }
+    }
+    await store.invalidate(digests)
+  }
+}

@@ -1,0 +1,169 @@
+import Foundation
+import Tideover
+import TideoverSQLite
+
+/// The cache's database, on a queue of its own. Whatever goes wrong in here is a miss.
+///
+/// `@unchecked Sendable`: `database` is touched only on `queue`.
+final class ReplyStore: @unchecked Sendable {
+  /// Digests, so that neither a URL's secrets nor an account's are on disk.
+  struct Key: Hashable, Sendable {
+    let url: Data
+    let owner: Data
+
+    init(url: String, owner: [String?]) {
+      self.url = Data(digestOf: [url])
+      self.owner = Data(digestOf: owner)
+    }
+  }
+
+  /// docs/cache.md explains each column; a change needs a new version and a migration.
+  private static let format: Database.Format = Database.Format(
+    applicationID: 0x5464_4361, version: 1,
+    schema: """
+      CREATE TABLE replies (
+        id INTEGER PRIMARY KEY, url BLOB NOT NULL, owner BLOB NOT NULL, vary TEXT NOT NULL, variant BLOB NOT NULL,
+        size INTEGER NOT NULL, used REAL NOT NULL, is_invalid INTEGER NOT NULL DEFAULT 0, requested REAL NOT NULL,
+        received REAL NOT NULL, status INTEGER NOT NULL, redirected_to TEXT, headers TEXT NOT NULL, checksum BLOB NOT NULL,
+        UNIQUE (url, owner, variant));
+      CREATE TABLE bodies (id INTEGER PRIMARY KEY, body BLOB NOT NULL);
+      CREATE INDEX by_use ON replies (used);
+      CREATE TABLE total (size INTEGER NOT NULL);
+      INSERT INTO total VALUES (0);
+      CREATE TRIGGER added AFTER INSERT ON replies BEGIN UPDATE total SET size = size + new.size; END;
+      CREATE TRIGGER removed AFTER DELETE ON replies BEGIN
+        UPDATE total SET size = size - old.size; DELETE FROM bodies WHERE id = old.id;
+      END;
+      """)
+
+  private let file: URL
+  private let maxBytes: Int
+  private let queue: DispatchQueue = DispatchQueue(label: "tideover.cache")
+  private var database: Database?
+
+  init(folder: URL, maxBytes: Int) {
+    file = folder.appendingPathComponent("tideover-cache.sqlite")
+    self.maxBytes = maxBytes
+  }
+
+  var size: Int { get async { await use { try $0.integer("SELECT size FROM total") } ?? 0 } }
+
+  /// The newest reply whose `Vary` matches the request.
+  func reply(_ key: Key, for request: HTTPRequest, at now: Date) async -> StoredReply? {
+    await use { database -> StoredReply? in
+      let ids = try database.rows(
+        "SELECT id, vary, variant FROM replies WHERE url = ? AND owner = ? ORDER BY id DESC", .blob(key.url),
+        .blob(key.owner)
+      ) {
+        $0.blob(2) == Self.variant(of: request, ($0.text(1) ?? "").split(separator: ",").map(String.init))
+          ? $0.integer(0) : nil
+      }
+      guard let id = ids.compactMap({ $0 }).first else { return nil }
+      let replies = try database.rows(
+        """
+        SELECT status, headers, body, redirected_to, requested, received, is_invalid, checksum
+        FROM replies JOIN bodies USING (id) WHERE id = ?
+        """, .integer(id)
+      ) { Self.reply($0, url: request.url) }
+      // With a full disk, the reply is still good.
+      _ = try? database.run("UPDATE replies SET used = ? WHERE id = ?", .real(now.timeIntervalSince1970), .integer(id))
+      return replies.first ?? nil
+    } ?? nil
+  }
+
+  /// Replaces what matches the request, or with nil only removes it. `isWanted` is asked in turn with invalidations.
+  func set(_ reply: StoredReply?, _ key: Key, for request: HTTPRequest, if isWanted: @escaping @Sendable () -> Bool)
+    async
+  {
+    await use { [maxBytes] database in
+      guard isWanted() else { return }
+      try database.transaction {
+        let names = reply?.varyNames ?? []
+        let (vary, variant) = (names.joined(separator: ","), Self.variant(of: request, names))
+        try database.run(
+          "DELETE FROM replies WHERE url = ? AND owner = ? AND (variant = ? OR vary != ?)", .blob(key.url),
+          .blob(key.owner),
+          .blob(variant), .text(vary))
+        guard let reply else { return }
+        let (response, headers) = (reply.response, reply.response.headers.lines)
+        let size = response.body.count + headers.utf8.count + 256
+        // One huge reply is not worth everything else.
+        guard size <= maxBytes / 2 else { return }
+        while try database.integer("SELECT size FROM total") + size > maxBytes {
+          guard try database.run("DELETE FROM replies WHERE id = (SELECT id FROM replies ORDER BY used LIMIT 1)") > 0
+          else {
+            throw DatabaseError(.damaged, "Its total is wrong.")
+          }
+        }
+        try database.run(
+          """
+          INSERT INTO replies (url, owner, vary, variant, size, used, requested, received, status, redirected_to, headers,
+            checksum) VALUES (?1, ?2, ?3, ?4, ?5, ?7, ?6, ?7, ?8, ?9, ?10, ?11)
+          """, .blob(key.url), .blob(key.owner), .text(vary), .blob(variant), .integer(size),
+          .real(reply.requested.timeIntervalSince1970), .real(reply.received.timeIntervalSince1970),
+          .integer(response.status),
+          .text(reply.wasRedirected ? response.finalURL ?? "" : nil), .text(headers), .blob(Self.checksum(of: response))
+        )
+        try database.run("INSERT INTO bodies VALUES (last_insert_rowid(), ?)", .blob(response.body))
+      }
+    }
+  }
+
+  /// Removes every variant, ahead of any later lookup.
+  func remove(_ key: Key) {
+    queue.async { [self] in
+      _ = try? database?.run("DELETE FROM replies WHERE url = ? AND owner = ?", .blob(key.url), .blob(key.owner))
+    }
+  }
+
+  /// For every account, since they may all be looking at the same thing.
+  func invalidate(_ urls: [Data]) async {
+    await use { for url in urls { try $0.run("UPDATE replies SET is_invalid = 1 WHERE url = ?", .blob(url)) } }
+  }
+
+  func removeAll() async { await use { try $0.script("DELETE FROM replies; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)") } }
+
+  private static func variant(of request: HTTPRequest, _ names: [String]) -> Data {
+    Data(digestOf: names.map { request.headers[$0] })
+  }
+
+  private static func checksum(of response: HTTPResponse) -> Data {
+    (response.body.sha256 + Data("\(response.status)\n\(response.headers.lines)".utf8)).sha256
+  }
+
+  private static func reply(_ row: Row, url: String) -> StoredReply? {
+    var response = HTTPResponse(
+      status: row.integer(0), headers: HTTPHeaders(lines: row.text(1) ?? ""), body: row.blob(2) ?? Data())
+    response.finalURL = row.text(3) ?? url
+    guard checksum(of: response) == row.blob(7) else { return nil }
+    var reply = StoredReply(
+      stored: response, requested: Date(timeIntervalSince1970: row.real(4) ?? 0),
+      received: Date(timeIntervalSince1970: row.real(5) ?? 0))
+    (reply.isInvalid, reply.wasRedirected) = (row.integer(6) != 0, row.text(3) != nil)
+    return reply
+  }
+
+  /// A damaged database is replaced with an empty one. One from a newer version is left alone.
+  @discardableResult
+  private func use<Value: Sendable>(_ body: @escaping @Sendable (Database) throws -> Value) async -> Value? {
+    try? await onBlockingThread(queue) { [self] in
+      do { return try body(open()) } catch let error as DatabaseError
+        where error.cause == .damaged || error.cause == .foreign
+      {
+        database = nil
+        for suffix in ["-wal", "-shm", "-journal", ""] { unlink(file.path + suffix) }
+        return try body(open())
+      }
+    }
+  }
+
+  private func open() throws -> Database {
+    if let database { return database }
+    try FileManager.default.createDirectory(at: file.deletingLastPathComponent(), withIntermediateDirectories: true)
+    let opened = try Database(file, format: Self.format, isDurable: false)
+    try opened.script(
+      "PRAGMA busy_timeout = 1000; PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 1048576")
+    database = opened
+    return opened
+  }
+}

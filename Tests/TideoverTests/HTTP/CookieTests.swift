@@ -1,0 +1,51 @@
+import Foundation
+import TestSupport
+import Testing
+import Tideover
+import TideoverTesting
+
+struct CookieTests {
+  @Test(arguments: [
+    ("a=1", "https://api.example/app/y", true), ("a=1", "https://api.example/other", false),
+    ("a=1; Path=/", "http://api.example/other", true), ("a=1; Path=/app", "https://api.example/apple", false),
+    ("a=1; Path=/; Secure", "http://api.example/", false), ("a=1; Path=/", "https://sub.api.example/", false),
+    ("a=1; Path=/; Domain=api.example", "https://sub.api.example/", true),
+    ("a=1; Path=/; Domain=example", "https://b.example/", false),
+    ("a=1; Path=/; Domain=b.example", "https://b.example/", false),
+    ("a=1; Path=/; Max-Age=0", "https://api.example/", false),
+    ("a=1; Path=/; Max-Age=60; HttpOnly", "https://api.example/", true),
+    ("a=1; Path=/; Expires=Thu, 01 Jan 1970 00:00:00 GMT", "https://api.example/", false),
+    ("a=1; Path=/; Expires=Fri, 01 Jan 2100 00:00:00 GMT", "https://api.example/", true),
+  ])
+  func aCookieGoesOnlyWhereItBelongs(cookie: String, next: String, isSent: Bool) async throws {
+    let harness = Harness { _ in .status(200, ["Set-Cookie": cookie]) }
+    let queue = harness.makeQueue { $0.cookies = CookieJar() }
+    for url in ["/app/x", next] { try await queue.run(Fetch.get(url)) }
+    #expect(harness.transport.requests.last?.headers["Cookie"] == (isSent ? "a=1" : nil))
+  }
+
+  @Test func cookiesAreOptInAndEndWithTheirAccount() async throws {
+    let harness = Harness { _ in .status(200, ["Set-Cookie": "a=1"]) }
+    let auth = Authenticator(for: Harness.baseURL, store: MemoryCredentialStore(.bearer("a", account: "A")))
+    let (plain, queue) = (
+      harness.makeQueue(), harness.makeQueue { ($0.cookies, $0.authenticator) = (CookieJar(), auth) }
+    )
+    for queue in [plain, plain, queue, queue] { try await queue.run(Fetch.get("/")) }
+    try await queue.run(Fetch.get("/").header("Authorization", "own"))
+    try await auth.signIn(.bearer("b", account: "B"))
+    try await queue.run(Fetch.get("/"))
+    #expect(harness.transport.requests.map { $0.headers["Cookie"] } == [nil, nil, nil, "a=1", nil, nil])
+  }
+
+  #if os(Linux)
+  @Test(arguments: TransportKind.allCases)
+  func httpbinSetsAndDeletesCookiesAcrossRedirects(kind: TransportKind) async throws {
+    let server = try await ExternalServer.httpbin()
+    let queue = CommandQueue(baseURL: server.url()) { ($0.transport, $0.cookies) = (kind.make(), CookieJar()) }
+    typealias Jar = Request<[String: [String: String]]>
+    #expect(try await queue.run(Jar.get("/cookies/set?a=1&b=2"))["cookies"] == ["a": "1", "b": "2"])
+    #expect(try await queue.run(Jar.get("/cookies/delete?a"))["cookies"] == ["b": "2"])
+    withExtendedLifetime(server) {}
+  }
+  #endif
+}

@@ -1,0 +1,73 @@
+import Foundation
+import TestSupport
+import Testing
+import Tideover
+import TideoverTesting
+
+@Suite(.timeLimit(.minutes(2)))
+struct StreamTests {
+  @Test(arguments: TransportKind.allCases)
+  func theHeadComesFirstAndASlowReaderHoldsTheServerBack(kind: TransportKind) async throws {
+    let (piece, count, sent) = (noise(1 << 16), 1024, Locked(0))
+    let head = Data("HTTP/1.1 200 OK\r\nContent-Length: \(count << 16)\r\n\r\n".utf8)
+    let server = try LoopbackServer { request in
+      struct Pieces: Sequence, IteratorProtocol, Sendable {
+        let make: @Sendable () -> Data?
+        func next() -> Data? { make() }
+      }
+      guard request.path == "/new" else { return .respond(.status(302, ["Location": "/new"])) }
+      let pieces = Pieces {
+        let number = sent.increment()
+        return number == 1 ? head : number <= count + 1 ? piece : nil
+      }
+      return .pieces(pieces)
+    }
+    let queue = CommandQueue(baseURL: server.url) {
+      ($0.transport, $0.maxBodyBytes, $0.timeout) = (kind.make(), 10, .seconds(5))
+    }
+    let stream = try await queue.stream(HTTPRequest(.get, "/old"))
+    #expect(stream.head.url?.path == "/new" && stream.expectedSize == count << 16)
+    var before = -1
+    try await eventually {
+      try await Task.sleep(for: .milliseconds(200))
+      defer { before = sent.current }
+      return before == sent.current
+    }
+    if TransportKind.exact.contains(kind) { #expect(sent.current < count / 2) }
+    var offset = 0
+    for try await data in stream {
+      #expect(data.first == piece[offset % piece.count] && data.last == piece[(offset + data.count - 1) % piece.count])
+      offset += data.count
+    }
+    #expect(offset == count << 16)
+  }
+
+  @Test(arguments: TransportKind.allCases)
+  func troubleBeforeTheHeadIsRetriedAndACutAfterItIsAnError(kind: TransportKind) async throws {
+    let count = Locked(0)
+    let server = try LoopbackServer { _ in
+      count.increment() == 1 ? .respond(.json("busy", status: 503)) : .cut(.json("123456"), after: 3)
+    }
+    let stream = try await CommandQueue(baseURL: server.url) { $0.transport = kind.make() }.stream(
+      HTTPRequest(.get, "/"))
+    var received = Data()
+    let failure = await #expect(throws: CommandFailure.self) { for try await data in stream { received += data } }
+    #expect(failure?.kind == .damagedReply && received == Data("123".utf8) && server.requests.count == 2)
+  }
+
+  @Test func aPausedStreamDoesNotTimeOutAndDroppingItFreesItsSlot() async throws {
+    let server = try LoopbackServer { _ in .respond(HTTPResponse(status: 200, body: Data(count: 3 << 20))) }
+    let clock = ManualClock()
+    let queue = CommandQueue(baseURL: server.url) { $0.recovery = RecoveryCenter { $0.clock = clock } }
+    do {
+      let stream = try await queue.stream(HTTPRequest(.get, "/"))
+      // The submission, the first sign of life, and the pause.
+      try await eventually { queue.recovery.workInProgress.events >= 3 }
+      server.closeConnections()
+      clock.advance(by: .seconds(600))
+      #expect(queue.activityCount == 1)
+      withExtendedLifetime(stream) {}
+    }
+    try await eventually { queue.activityCount == 0 }
+  }
+}
