@@ -7,7 +7,7 @@ final class CacheHooks: CommandHooks {
     var key: ReplyStore.Key?
     var stored: StoredReply?
     var fetch: SharedFetch?
-    var membership: Subscription?
+    var membership: Registration?
     /// When this command's own attempt began, while it has the fetch's turn.
     var turnBegan: Date?
     var wasConfirmed: Bool = false

@@ -48,8 +48,8 @@ public final class HTTPCache: Sendable {
     await store.removeAll()
   }
 
-  /// Joins the open fetch for a request, or starts one. Ending the subscription leaves it.
-  func join(_ url: Data, _ identity: Identity) -> (SharedFetch, Subscription) {
+  /// Joins the open fetch for a request, or starts one. Ending the registration leaves it.
+  func join(_ url: Data, _ identity: Identity) -> (SharedFetch, Registration) {
     let fetch = fetches.withLock { fetches in
       guard let index = fetches[url]?.firstIndex(where: { $0.identity == identity && $0.fetch.isOpen }) else {
         let fetch = SharedFetch()
@@ -59,7 +59,7 @@ public final class HTTPCache: Sendable {
       fetches[url]?[index].members += 1
       return fetches[url]?[index].fetch ?? SharedFetch()
     }
-    let membership = Subscription { [fetches] in
+    let membership = Registration { [fetches] in
       fetches.withLock { fetches in
         guard let index = fetches[url]?.firstIndex(where: { $0.fetch === fetch }) else { return }
         fetches[url]?[index].members -= 1

@@ -25,7 +25,7 @@ public final class FakeConnectivity: Connectivity {
   }
 
   /// Calls `handler` each time the status is set.
-  public func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Subscription {
+  public func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Registration {
     changes.observe(handler)
   }
 

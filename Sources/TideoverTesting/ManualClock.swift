@@ -28,13 +28,13 @@ public final class ManualClock: RecoveryClock {
   public var date: Date { start + now.seconds }
 
   /// Calls `alarm` during the `advance` that reaches `time`.
-  public func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Subscription {
+  public func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Registration {
     let id = state.withLock { state in
       state.lastID += 1
       state.alarms.append(Alarm(id: state.lastID, time: time, ring: alarm))
       return state.lastID
     }
-    return Subscription { [state] in state.withLock { $0.alarms.removeAll { $0.id == id } } }
+    return Registration { [state] in state.withLock { $0.alarms.removeAll { $0.id == id } } }
   }
 
   /// Moves the time forward, ringing the alarms on the way in order.

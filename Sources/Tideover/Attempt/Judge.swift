@@ -88,7 +88,7 @@ struct Judge {
       switch response.status {
       case 502, 503, 504: .origin
       case 511: .offline
-      case 501, 505: .final
+      case 501, 505, 600...: .final
       default: .command
       }
     var result = diagnosis(failure, self.cause(routedTo: route(error)) ?? cause, response: response)

@@ -22,6 +22,8 @@ public final class Authenticator: Sendable {
   }
 
   let configuration: Configuration
+  /// Unlike its address, this is never given to a later authenticator.
+  let id: UUID = UUID()
 
   private let store: any CredentialStore
   private let storeQueue: DispatchQueue = DispatchQueue(label: "tideover.credentials")
@@ -70,7 +72,7 @@ public final class Authenticator: Sendable {
 
   package var snapshot: SignInSnapshot { state.withLock { $0.snapshot } }
 
-  package func observe(_ receive: @escaping @Sendable (SignInSnapshot) -> Void) -> Subscription {
+  package func observe(_ receive: @escaping @Sendable (SignInSnapshot) -> Void) -> Registration {
     snapshots.observe(receive)
   }
 

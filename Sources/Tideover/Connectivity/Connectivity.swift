@@ -4,7 +4,7 @@ public protocol Connectivity: Sendable {
   var status: NetworkStatus { get }
 
   /// Calls `handler` after each change, including a move between two networks with the same status.
-  func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Subscription
+  func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Registration
 
   /// Whether the name resolves and there is a route to it. Nothing is sent to the host.
   func isReachable(_ host: String) async -> Bool
@@ -17,8 +17,8 @@ extension Connectivity {
     // Reading and yielding as one step keeps an older status from arriving last.
     let order = Locked(())
     let report: @Sendable () -> Void = { order.withLock { _ in _ = continuation.yield(self.status) } }
-    let subscription = observe { _ in report() }
-    continuation.onTermination = { _ in subscription.cancel() }
+    let registration = observe { _ in report() }
+    continuation.onTermination = { _ in registration.cancel() }
     report()
     return stream
   }

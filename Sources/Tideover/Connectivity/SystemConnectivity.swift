@@ -21,7 +21,7 @@ public final class SystemConnectivity: Connectivity {
   public var status: NetworkStatus { latest.current }
 
   /// Calls `handler` after each change.
-  public func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Subscription {
+  public func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Registration {
     changes.observe(handler)
   }
 

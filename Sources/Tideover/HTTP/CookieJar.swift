@@ -4,7 +4,7 @@ import Foundation
 public final class CookieJar: Sendable {
   /// Whose cookies a request uses.
   struct Owner: Hashable, Sendable {
-    var authenticator: ObjectIdentifier?
+    var authenticator: UUID?
     /// The authenticator's account boundary when the command was submitted.
     var boundary: Int = 0
     /// A hand-set `Authorization`, which is an account of its own.

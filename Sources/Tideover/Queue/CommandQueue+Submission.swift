@@ -132,7 +132,7 @@ extension CommandQueue {
       cookies: configuration.cookies.map { jar in
         let authenticator = configuration.authenticator
         let owner = CookieJar.Owner(
-          authenticator: authenticator.map(ObjectIdentifier.init), boundary: authenticator?.snapshot.boundary ?? 0,
+          authenticator: authenticator?.id, boundary: authenticator?.snapshot.boundary ?? 0,
           authorization: submission.role.isSignIn ? nil : request.headers["Authorization"])
         return (jar, owner)
       })

@@ -18,8 +18,8 @@ final class Engine: Sendable {
   let failureListener: Locked<(@Sendable (CommandFailure) async -> Void)?> = Locked(nil)
 
   private let state: Locked<State>
-  private let alarm: Locked<Subscription?> = Locked(nil)
-  private let networkWatch: Locked<Subscription?> = Locked(nil)
+  private let alarm: Locked<Registration?> = Locked(nil)
+  private let networkWatch: Locked<Registration?> = Locked(nil)
   private let listenerTasks: Locked<[ObjectIdentifier: Task<Void, Never>]> = Locked([:])
 
   init(_ configuration: RecoveryCenter.Configuration, connectivity: any Connectivity) {
@@ -48,7 +48,7 @@ final class Engine: Sendable {
   /// The one record for an authenticator, which all this center's queues share.
   func account(for authenticator: Authenticator) -> AccountRecord {
     let fresh = AccountRecord(authenticator.snapshot) { authenticator.receive($0) }
-    fresh.subscription = authenticator.observe { [weak self, weak fresh] snapshot in
+    fresh.registration = authenticator.observe { [weak self, weak fresh] snapshot in
       if let fresh { self?.send(.signInChanged(fresh, snapshot)) }
     }
     let record = state.withLock { state in

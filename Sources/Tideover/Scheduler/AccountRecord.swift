@@ -13,7 +13,7 @@ final class AccountRecord: @unchecked Sendable {
   let report: @Sendable (Report) -> Void
   var snapshot: SignInSnapshot
   /// Keeps the snapshots coming.
-  var subscription: Subscription?
+  var registration: Registration?
 
   /// Every unfinished job that needs this account, wherever it waits.
   var jobs: [Int: Job] = [:]

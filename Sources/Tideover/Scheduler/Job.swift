@@ -60,6 +60,8 @@ final class Job: Timed, @unchecked Sendable {
     /// How many answers its origin had given when this command first failed.
     var answersAtFailure: Int?
     var rejections: Int = 0
+    /// Rejections with no success of the account's in between, and its latest success at the last of them.
+    var fruitless: (rejections: Int, proofSerial: Int) = (0, 0)
     /// A 401 that is held back while other commands show whether the credentials or the endpoint are at fault.
     var appeal: (generation: Int, serial: Int)?
     var uncertainSince: Instant?

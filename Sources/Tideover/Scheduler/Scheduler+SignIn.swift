@@ -53,8 +53,12 @@ extension Scheduler {
     let past = job.past
     guard let account = job.account else { return fail(job) }
     // Wrong passwords are the user's to get right, however many it takes.
-    if account.snapshot.credentials?.isPassword != true { past.rejections += 1 }
-    guard past.rejections <= Self.maxRejections else { return fail(job) }
+    if account.snapshot.credentials?.isPassword != true {
+      past.rejections += 1
+      let othersGotThrough = past.fruitless.proofSerial != account.proof.serial
+      past.fruitless = (othersGotThrough ? 1 : past.fruitless.rejections + 1, account.proof.serial)
+    }
+    guard past.fruitless.rejections <= Self.maxRejections else { return fail(job) }
     let isCurrent = job.generation == account.snapshot.generation && account.isUsable
     let isFresh = account.snapshot.unprovedRefreshes > 0 && !account.isProved
     if isCurrent, past.rejections > 1 || isFresh {

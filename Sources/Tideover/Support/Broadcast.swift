@@ -17,7 +17,7 @@ package final class Broadcast<Element: Sendable>: Sendable {
     for observer in observers { observer.receive(element) }
   }
 
-  package func observe(_ receive: @escaping @Sendable (Element) -> Void) -> Subscription {
+  package func observe(_ receive: @escaping @Sendable (Element) -> Void) -> Registration {
     observe(receive, whileLocked: {})
   }
 
@@ -30,22 +30,22 @@ package final class Broadcast<Element: Sendable>: Sendable {
     _ transform: @escaping @Sendable (Element) -> Output?
   ) -> AsyncStream<Output> {
     let (stream, continuation) = AsyncStream.makeStream(of: Output.self, bufferingPolicy: buffering)
-    let end = Subscription { continuation.finish() }
-    let subscription = observe(
+    let end = Registration { continuation.finish() }
+    let registration = observe(
       { element in withExtendedLifetime(end) { if let output = transform(element) { continuation.yield(output) } } },
       whileLocked: { if let output = first() { continuation.yield(output) } })
-    continuation.onTermination = { _ in subscription.cancel() }
+    continuation.onTermination = { _ in registration.cancel() }
     return stream
   }
 
-  private func observe(_ receive: @escaping @Sendable (Element) -> Void, whileLocked: () -> Void) -> Subscription {
+  private func observe(_ receive: @escaping @Sendable (Element) -> Void, whileLocked: () -> Void) -> Registration {
     let id = state.withLock { state in
       whileLocked()
       state.lastID += 1
       state.observers.append((state.lastID, receive))
       return state.lastID
     }
-    return Subscription { [weak self] in
+    return Registration { [weak self] in
       // Returned, so that the observer is released outside the lock.
       _ = self?.state.withLock { state in
         state.observers.firstIndex { $0.id == id }.map { state.observers.remove(at: $0) }

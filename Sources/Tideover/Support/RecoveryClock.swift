@@ -9,7 +9,7 @@ public protocol RecoveryClock: Sendable {
   var date: Date { get }
 
   /// Calls `alarm` once when ``now`` reaches `time`, and never from inside this call.
-  func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Subscription
+  func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Registration
 }
 
 struct SystemClock: RecoveryClock {
@@ -23,11 +23,11 @@ struct SystemClock: RecoveryClock {
   var now: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds) }
   var date: Date { Date() }
 
-  func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Subscription {
+  func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Registration {
     let timer = Timer(source: DispatchSource.makeTimerSource(queue: Self.queue))
     timer.source.setEventHandler(handler: alarm)
     timer.source.schedule(deadline: .now() + max(0, (time - now).seconds), leeway: .milliseconds(1))
     timer.source.resume()
-    return Subscription { timer.source.cancel() }
+    return Registration { timer.source.cancel() }
   }
 }

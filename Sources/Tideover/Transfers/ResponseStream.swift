@@ -20,7 +20,7 @@ public struct ResponseStream: AsyncSequence, Sendable {
   public let head: HTTPResponse
 
   fileprivate let buffer: StreamBuffer
-  fileprivate let lifetime: Subscription
+  fileprivate let lifetime: Registration
 
   /// The size of the whole body, if the headers give it.
   public var expectedSize: Int? { head.expectedSize }
@@ -45,7 +45,7 @@ extension CommandQueue {
     request.http.headers["Accept-Encoding"] = http.headers["Accept-Encoding"] ?? "identity"
     let handle = submit(request)
     handle.promise.whenResolved { buffer.end($0) }
-    let lifetime = Subscription { handle.cancel() }
+    let lifetime = Registration { handle.cancel() }
     return try await withTaskCancellationHandler {
       ResponseStream(head: try await buffer.head.value, buffer: buffer, lifetime: lifetime)
     } onCancel: {

@@ -16,7 +16,7 @@ extension Subcommand {
     flags: [.base] + Flag.network, notes: CommandsFile.format
   ) { arguments in
     let entries = try CommandsFile.read(arguments.operands[1], base: arguments.url(.base))
-    guard !arguments.has(.envelope) else { throw UsageError("--envelope is about replies, so give it to outbox run") }
+    if arguments.has(.envelope) { Console.note("tide: --envelope is not stored; give it to outbox run.") }
     var seen: [String: (line: Int, call: StoredCall, lane: String?)] = [:]
     let items = try entries.map { entry in
       let call = try UsageError.blaming("line \(entry.line)") { try StoredCall(entry.call, arguments) }

@@ -22,8 +22,8 @@ actor Sender {
   private let isAutomatic: Bool
   private nonisolated let isDraining: Locked<Bool> = Locked(false)
   private var presence: Presence?
-  private var subscriptions: [Subscription] = []
-  private var alarms: [String: Subscription] = [:]
+  private var registrations: [Registration] = []
+  private var alarms: [String: Registration] = [:]
   private var runs: [Claim.Turn: AnyCommandHandle?] = [:]
   /// Results that the store could not take yet.
   private var unrecorded: [(Claim.Turn, Settlement)] = []
@@ -46,12 +46,12 @@ actor Sender {
 
   func start() {
     let recovery = parts.queue.recovery
-    subscriptions = [recovery.connectivity.observe { [weak self] _ in Task { await self?.wake() } }]
+    registrations = [recovery.connectivity.observe { [weak self] _ in Task { await self?.wake() } }]
     let last = Locked(parts.queue.configuration.authenticator?.snapshot.signIns)
     let watch = parts.queue.configuration.authenticator?.observe { [weak self] snapshot in
       if last.exchange(snapshot.signIns) != snapshot.signIns { Task { await self?.wake() } }
     }
-    subscriptions += [watch].compactMap { $0 }
+    registrations += [watch].compactMap { $0 }
     fill()
   }
 
@@ -92,7 +92,7 @@ actor Sender {
 
   func close() async {
     isClosed = true
-    (subscriptions, alarms) = ([], [:])
+    (registrations, alarms) = ([], [:])
     await stopRuns()
     let results = unrecorded
     try? await parts.store.write { [name, now] table in

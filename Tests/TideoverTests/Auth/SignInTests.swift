@@ -220,6 +220,25 @@ struct SignInTests {
     queue.cancelAll()
   }
 
+  @Test func tokensThatRunOutAgainAndAgainFailNothing() async throws {
+    let uses = Locked<[String?: Int]>([:])
+    harness.transport.script { request in
+      let response = server.reply(to: request)
+      guard request.path != "/token", response.status == 200 else { return response }
+      return uses.withLock { uses in
+        uses[request.headers["Authorization"], default: 0] += 1
+        return .status(uses[request.headers["Authorization"], default: 0] <= 2 ? 200 : 401)
+      }
+    }
+    queue.maxConcurrentCommands = 40
+    let handles = queue.submit(40) { .post("/\($0)") }
+    try await eventually {
+      await harness.advance(by: .seconds(1))
+      return handles.allSatisfy { $0.isFinished }
+    }
+    try await handles.allSucceed()
+  }
+
   @Test func oneEndpointThatRefusesEveryoneSignsNobodyOut() async throws {
     harness.transport.script { $0.path == "/admin" ? .status(401) : server.reply(to: $0) }
     let prompt = harness.prompt(for: .auth)

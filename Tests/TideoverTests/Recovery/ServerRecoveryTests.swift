@@ -135,6 +135,22 @@ struct ServerRecoveryTests {
     queue.cancelAll()
   }
 
+  @Test func aBrokenReadBlocksOtherEndpointsWritesForABoundedTime() async throws {
+    let harness = Harness { .status($0.method == .get ? 503 : 200) }
+    let queue = harness.makeQueue()
+    queue.submit(Fetch.get("/broken"))
+    await harness.advance(by: .seconds(1))
+    let writes = queue.submit(20) { .post("/pay/\($0)") }
+    await harness.advance(by: .seconds(33))
+    try await writes.allSucceed()
+    queue.cancelAll()
+  }
+
+  @Test(arguments: [501, 999])
+  func aStatusThatCannotPassIsNotRetried(status: Int) async throws {
+    #expect(try await Harness { _ in .status(status) }.makeQueue().submit(Fetch.get("/")).failure().attempts == 1)
+  }
+
   @Test func hangingProbeDoesNotHoldUpAnotherEndpoint() async throws {
     let harness = Harness { $0.path == "/hang" ? try await ScriptedTransport.stall() : .ok }
     let queue = harness.makeQueue()

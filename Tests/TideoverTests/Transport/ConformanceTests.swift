@@ -195,7 +195,7 @@ struct ConformanceTests {
     arguments: TransportKind.exact,
     [
       Data("HTTP/1.1 200 OK\r\nContent-Ty".utf8), Data("HTTP/1.1 200 OK\r\nA: b\r\n".utf8),
-      Data("HTTP/1.1 100 Continue\r\n\r\n".utf8),
+      Data("HTTP/1.1 100 Continue\r\n\r\n".utf8), Data("HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip\r\n\r\nabc".utf8),
       Data("HTTP/1.1 200 OK\r\nContent-Length: 3\r\nContent-Length: 1\r\n\r\nabc".utf8),
       Data("HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\nabc".utf8),
       Data("HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n".utf8) + gzip.dropLast(3),

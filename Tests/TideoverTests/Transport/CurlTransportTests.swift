@@ -40,6 +40,11 @@ struct CurlTransportTests {
     #expect(try await CurlTransport { $0.maxHeaderBytes = 4096 }.error(from: server).kind == .tooLarge)
   }
 
+  @Test func oneEndlessHeaderLineHitsALimit() async throws {
+    let server = try LoopbackServer { _ in .respond(.status(200, ["X": String(repeating: "a", count: 200_000)])) }
+    #expect(try await CurlTransport().error(from: server).kind == .tooLarge)
+  }
+
   @Test func aHandleCarriesNothingOverAndInventsNoHeaders() async throws {
     let server = try LoopbackServer { _ in .respond(.ok) }
     let transport = CurlTransport()

@@ -109,9 +109,13 @@ struct ReplyReader {
         break
       }
     }
-    guard let lengths = response.headers["Content-Length"], !response.headers.contains("Transfer-Encoding") else {
+    if let framing = response.headers["Transfer-Encoding"] {
+      guard HeaderList.items(in: framing).allSatisfy({ $0.name == "chunked" || $0.name == "identity" }) else {
+        throw TransportError.damaged("The reply's Transfer-Encoding was not asked for.")
+      }
       return
     }
+    guard let lengths = response.headers["Content-Length"] else { return }
     let values = Int(lengths).map { [$0] } ?? lengths.split(separator: ",").map { Int($0.withoutBlanks) ?? -1 }
     guard let length = values.first, length >= 0, values.allSatisfy({ $0 == length }) else {
       throw TransportError.damaged("The reply's Content-Length is not one number.")

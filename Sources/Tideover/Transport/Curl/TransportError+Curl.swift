@@ -4,13 +4,16 @@ import Foundation
 
 extension TransportError {
   init(curl code: CURLcode, systemError: Int32, stage: Stage, detail: String) {
-    var stage = stage
+    var (stage, detail) = (stage, detail)
     var kind: Kind = stage == .replying ? .damagedReply : .connectionLost
     switch code {
     case CURLE_OPERATION_TIMEDOUT:
       kind = .timeout
-    case CURLE_UNSUPPORTED_PROTOCOL, CURLE_WEIRD_SERVER_REPLY, CURLE_BAD_CONTENT_ENCODING, CURLE_OUT_OF_MEMORY:
-      // After a send, these are libcurl's words for a reply that is not HTTP, or for a header line over 100 KB.
+    case CURLE_OUT_OF_MEMORY where stage != .notSent, CURLcode(100) where stage != .notSent:
+      // The second is CURLE_TOO_LARGE, which replaced the first for this in 8.6.
+      (kind, detail) = (.tooLarge, "libcurl's limit for one header line is 100 KB.")
+    case CURLE_UNSUPPORTED_PROTOCOL, CURLE_WEIRD_SERVER_REPLY, CURLE_BAD_CONTENT_ENCODING:
+      // After a send, these are libcurl's words for a reply that is not HTTP.
       kind = stage == .notSent ? .invalidRequest : .damagedReply
       if stage == .sent { stage = .replying }
     case CURLE_RECV_ERROR

@@ -1,12 +1,12 @@
 /// Keeps a callback registered until it is cancelled or released.
-public final class Subscription: Sendable {
+public final class Registration: Sendable {
   private let onCancel: Locked<(@Sendable () -> Void)?>
 
-  /// Makes a subscription that runs `onCancel` once, when it ends.
+  /// Makes a registration that runs `onCancel` once, when it ends.
   public init(onCancel: @escaping @Sendable () -> Void) { self.onCancel = Locked(onCancel) }
 
   deinit { cancel() }
 
-  /// Ends the subscription.
+  /// Ends the registration.
   public func cancel() { onCancel.exchange(nil)?() }
 }
