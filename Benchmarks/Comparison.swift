@@ -12,6 +12,8 @@ struct Comparison {
   let title: String
   let unit: String
   var rounds: Int = 5
+  /// Runs after each turn, off the clock.
+  var cleanUp: () -> Void = {}
 
   /// Prints each contender's median rate, spread, CPU time and ratio to the last one.
   func run(_ contenders: [Contender]) async throws {
@@ -21,6 +23,7 @@ struct Comparison {
         let (start, cpu) = (ContinuousClock.now, Self.cpuSeconds)
         let count = Double(try await contender.run())
         samples[index].append((count / (ContinuousClock.now - start).seconds, (Self.cpuSeconds - cpu) / count))
+        cleanUp()
       }
     }
     let rates = samples.map { $0.map(\.rate).sorted() }

@@ -16,11 +16,16 @@ enum TransferBenchmark {
     try source.sync()
     let (url, target) = (server.url().appendingPathComponent("big"), server.folder["downloaded"])
 
-    try await Comparison(title: "A 512 MB download, to its last byte written", unit: "MB").run([
+    var comparison = Comparison(title: "A 512 MB download, to its last byte written", unit: "MB")
+    comparison.cleanUp = { unlink(target.path) }
+    try await comparison.run([
       .init(name: "Tideover") {
         var download = Download(url.absoluteString, to: target)
         // The check comes after the last byte and before the sync, so failing it stops the clock there.
-        download.validate = { throw Arrived(size: try Self.size(of: $0)) }
+        download.validate = { file in
+          try FileManager.default.linkItem(at: file, to: target)
+          throw Arrived(size: try Self.size(of: file))
+        }
         do { try await CommandQueue().run(download) } catch let failure as CommandFailure {
           if (failure.underlying as? Arrived)?.size == size { return size >> 20 }
         }
@@ -28,8 +33,8 @@ enum TransferBenchmark {
       },
       .init(name: "URLSession") {
         let file = try await URLSession.shared.download(from: url).0
-        defer { try? FileManager.default.removeItem(at: file) }
-        guard try Self.size(of: file) == size else { throw TestFailure("the download is not whole") }
+        try FileManager.default.moveItem(at: file, to: target)
+        guard try Self.size(of: target) == size else { throw TestFailure("the download is not whole") }
         return size >> 20
       },
     ])

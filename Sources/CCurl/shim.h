@@ -7,6 +7,8 @@
 
 #include <curl/curl.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <sys/eventfd.h>
 
 #if LIBCURL_VERSION_NUM < 0x075000
@@ -50,6 +52,11 @@ static inline void tide_abandon_lookups(CURL *easy) {
 #if LIBCURL_VERSION_NUM >= 0x075700
   curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 #endif
+}
+
+// fallocate with FALLOC_FL_KEEP_SIZE, which Swift's Glibc module leaves out.
+static inline long tide_reserve(int descriptor, long size) {
+  return syscall(SYS_fallocate, descriptor, 1, 0L, size);
 }
 
 static inline long tide_get_long(CURL *easy, CURLINFO info) {

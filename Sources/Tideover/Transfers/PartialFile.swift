@@ -1,5 +1,9 @@
 import Foundation
 
+#if os(Linux)
+internal import CCurl
+#endif
+
 /// A download's unfinished file and its record, held by one attempt at a time.
 final class PartialFile {
   let url: URL
@@ -32,17 +36,29 @@ final class PartialFile {
     let hadContent = size > 0
     try seek(to: 0)
     if hadContent { try file.sync() }
+    if let size = new?.size { reserve(size) }
     guard let new, new.validator != nil else { return }
     try File(recordPath, O_WRONLY | O_CREAT | O_EXCL).write(JSONEncoder().encode(new))
   }
 
   /// Drops everything from `offset` on, and writes there next.
   func seek(to offset: Int, totalSize: Int? = nil) throws {
-    guard ftruncate(file.descriptor, off_t(offset)) == 0, lseek(file.descriptor, off_t(offset), SEEK_SET) >= 0 else {
+    // ext4 takes a truncation as a sign to write the whole file out on closing, so it is done only when needed.
+    guard offset == size || ftruncate(file.descriptor, off_t(offset)) == 0,
+      lseek(file.descriptor, off_t(offset), SEEK_SET) >= 0
+    else {
       throw FileError(cannot: "write", url.path)
     }
     size = offset
     if let totalSize { record?.size = totalSize }
+  }
+
+  /// Writing into blocks that are allocated already is faster. The file's size stays what has been written.
+  private func reserve(_ total: Int) {
+    #if os(Linux)
+    // The size is only the server's word, so it may not claim the whole disk.
+    _ = tide_reserve(file.descriptor, min(total, 1 << 30))
+    #endif
   }
 
   func append(_ bytes: UnsafeRawBufferPointer) throws {

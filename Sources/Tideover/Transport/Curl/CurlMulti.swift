@@ -15,6 +15,8 @@ final class CurlMulti: @unchecked Sendable {
   private let sockets: SocketWatcher
   private let options: TransportOptions
   private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
+  /// The active transfers that have a sink.
+  private var streaming: [CurlTransfer] = []
   private var idle: [CurlEasy] = []
   /// When libcurl wants to be called, in nanoseconds of uptime.
   private var timer: UInt64?
@@ -60,6 +62,7 @@ final class CurlMulti: @unchecked Sendable {
     }
     transfer.handle = easy.handle
     active[easy.handle] = easy
+    if transfer.sink != nil { streaming.append(transfer) }
   }
 
   func cancel(_ transfer: CurlTransfer) {
@@ -90,6 +93,7 @@ final class CurlMulti: @unchecked Sendable {
     while let message = curl_multi_info_read(multi, &running)?.pointee {
       if message.msg == CURLMSG_DONE, let handle = message.easy_handle { finish(handle, message.data.result) }
     }
+    for transfer in streaming where !transfer.flush() { cancel(transfer) }
   }
 
   private var millisecondsToTimer: Int32 {
@@ -101,6 +105,7 @@ final class CurlMulti: @unchecked Sendable {
   private func finish(_ handle: UnsafeMutableRawPointer, _ code: CURLcode) {
     guard let easy = active.removeValue(forKey: handle) else { return }
     curl_multi_remove_handle(multi, handle)
+    streaming.removeAll { $0.handle == handle }
     easy.finish(code)
     // A handle remembers its last system error, so one that failed is not used again.
     if code == CURLE_OK, idle.count < Self.poolSize { idle.append(easy) }

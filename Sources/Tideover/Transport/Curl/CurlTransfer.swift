@@ -66,7 +66,11 @@ final class CurlTransfer: @unchecked Sendable {
   /// Records why the transfer ends. The first reason is the true one; libcurl's own follows from it.
   func abort(_ reason: TransportError) { error = error ?? reason }
 
+  /// Returns false if the sink has failed.
+  func flush() -> Bool { reading { try reader.flush() } }
+
   func complete() {
+    _ = flush()
     if let error { finish(.failure(error)) } else { finish(Result { try reader.finish() }) }
   }
 

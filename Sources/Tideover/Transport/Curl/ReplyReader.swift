@@ -18,6 +18,8 @@ struct ReplyReader {
 
   private let sink: (any ResponseSink)?
   private(set) var usesSink: Bool = false
+  /// libcurl hands over 16 KB at a time however much it has read, and a file takes fewer, larger writes faster.
+  private var gathered: [UInt8] = []
 
   init(maxHeaderBytes: Int, maxBodyBytes: Int, request: HTTPRequest, sink: (any ResponseSink)? = nil) {
     self.sink = sink
@@ -61,6 +63,13 @@ struct ReplyReader {
     // Compressed input can be endless and still yield nothing. The allowance is for data that does not compress.
     guard usesSink || receivedBytes - receivedBytes / 64 - 1024 <= maxBodyBytes else { throw bodyOverLimit }
     try decode(bytes, layer: 0)
+  }
+
+  /// Passes what has been gathered to the sink.
+  mutating func flush() throws {
+    guard !gathered.isEmpty else { return }
+    defer { gathered.removeAll(keepingCapacity: true) }
+    try gathered.withUnsafeBytes { [sink] in try sink?.write($0) }
   }
 
   func finish() throws -> HTTPResponse {
@@ -129,7 +138,8 @@ struct ReplyReader {
       try inflater.inflate(bytes) { try decode($0, layer: layer + 1) }
       guard layer == inflaters.count - 1 || inflater.outputBytes / 2 <= maxBodyBytes else { throw bodyOverLimit }
     } else if usesSink {
-      try sink?.write(bytes)
+      gathered.append(contentsOf: bytes.bindMemory(to: UInt8.self))
+      if gathered.count >= 256 << 10 { try flush() }
     } else {
       guard response.body.count + bytes.count <= maxBodyBytes else { throw bodyOverLimit }
       response.body.append(bytes.bindMemory(to: UInt8.self))
