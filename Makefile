@@ -28,7 +28,7 @@ simulate:
 	TIDEOVER_SEEDS=$(SEEDS) TIDEOVER_FIRST_SEED=$(FIRST_SEED) swift test -c release -Xswiftc -enable-testing \
 		--scratch-path .build/simulation --filter SimulationTests
 
-$(PYTHON_TOOLS): Tests/Servers/requirements.txt
+$(PYTHON_TOOLS): Tests/Python/requirements.txt
 	@Scripts/install-packages python
 	/usr/bin/python3 -m venv .build/python
 	.build/python/bin/pip install --quiet --disable-pip-version-check -r $<

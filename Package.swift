@@ -8,6 +8,7 @@ let package = Package(
     .library(name: "Tideover", targets: ["Tideover"]),
     .library(name: "TideoverOutbox", targets: ["TideoverOutbox"]),
     .library(name: "TideoverCache", targets: ["TideoverCache"]),
+    .library(name: "TideoverImages", targets: ["TideoverImages"]),
     .library(name: "TideoverTesting", targets: ["TideoverTesting"]),
     .executable(name: "tide", targets: ["TideoverCLI"]),
   ],
@@ -20,18 +21,23 @@ let package = Package(
     .target(name: "TideoverOutbox", dependencies: ["Tideover", "TideoverSQLite"]),
     .systemLibrary(name: "CCrypto"),
     .target(name: "TideoverCache", dependencies: ["Tideover", "TideoverSQLite", .onLinux("CCrypto")]),
+    .systemLibrary(name: "CImages"),
+    .target(name: "TideoverImages", dependencies: ["Tideover", "TideoverCache", .onLinux("CImages")]),
     .target(name: "TideoverTesting", dependencies: ["Tideover"]),
     // Without package access, `tide` can do only what an app can.
     .executableTarget(
-      name: "TideoverCLI", dependencies: ["Tideover", "TideoverCache", "TideoverOutbox", "TideoverTesting"],
+      name: "TideoverCLI",
+      dependencies: ["Tideover", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverTesting"],
       packageAccess: false),
 
     .target(name: "TestSupport", dependencies: ["Tideover", "TideoverTesting"], path: "Tests/Support"),
     .executableTarget(
-      name: "Benchmarks", dependencies: ["Tideover", "TideoverOutbox", "TestSupport"], path: "Benchmarks"),
+      name: "Benchmarks", dependencies: ["Tideover", "TideoverImages", "TideoverOutbox", "TestSupport"],
+      path: "Benchmarks"),
     .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverOutboxTests", dependencies: ["TideoverOutbox", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCacheTests", dependencies: ["TideoverCache", "TideoverTesting", "TestSupport"]),
+    .testTarget(name: "TideoverImagesTests", dependencies: ["TideoverImages", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]

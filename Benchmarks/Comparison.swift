@@ -5,6 +5,8 @@ import Tideover
 struct Comparison {
   struct Contender {
     let name: String
+    /// The time that the last turn reported for itself, where the clock here would count a process's start too.
+    var ownSeconds: () -> Double? = { nil }
     /// Does the work once, and returns how many units it did.
     let run: () async throws -> Int
   }
@@ -22,7 +24,8 @@ struct Comparison {
       for (index, contender) in contenders.enumerated() {
         let (start, cpu) = (ContinuousClock.now, Self.cpuSeconds)
         let count = Double(try await contender.run())
-        samples[index].append((count / (ContinuousClock.now - start).seconds, (Self.cpuSeconds - cpu) / count))
+        samples[index].append(
+          (count / (contender.ownSeconds() ?? (ContinuousClock.now - start).seconds), (Self.cpuSeconds - cpu) / count))
         cleanUp()
       }
     }

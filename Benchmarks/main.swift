@@ -4,6 +4,7 @@ import TestSupport
 #if os(Linux)
 let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [
   ("http", HTTPBenchmark.run), ("outbox", OutboxBenchmark.run), ("transfers", TransferBenchmark.run),
+  ("images", ImageBenchmark.run),
 ]
 try await Isolated.runIfAsked()
 let wanted = CommandLine.arguments.dropFirst()

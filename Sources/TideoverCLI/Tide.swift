@@ -2,7 +2,7 @@ import Foundation
 
 @main
 enum Tide {
-  static let subcommands: [Subcommand] = [.demo, .send, .batch] + Subcommand.outbox + [.download, .watch]
+  static let subcommands: [Subcommand] = [.demo, .send, .batch] + Subcommand.outbox + [.download, .image, .watch]
 
   static func main() async {
     // A reader that goes away must not kill the process while a write is in flight.

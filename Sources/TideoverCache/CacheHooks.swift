@@ -26,7 +26,7 @@ final class CacheHooks: CommandHooks {
 
   var looksUp: Bool { true }
 
-  func lookUp(offer: (HTTPResponse) -> Bool) async throws -> Bool {
+  func lookUp(offer: (HTTPResponse) async -> Bool) async throws -> Bool {
     let identity = try? await context.signIn?.identity()
     var stored: StoredReply?
     // With nobody signed in there is nobody whose replies to look at.
@@ -35,7 +35,7 @@ final class CacheHooks: CommandHooks {
       if policy != .reload { stored = await cache.store.reply(key, for: context.request, at: now) }
       state.withLock { $0.stored = stored }
     }
-    if let stored, serve(stored, offer) { return false }
+    if let stored, await serve(stored, offer) { return false }
     guard policy != .cacheOnly, !requestControl.has("only-if-cached") else { throw CommandFailure(.notCached) }
     return stored.map(mayFallBack) ?? false
   }
@@ -101,7 +101,7 @@ final class CacheHooks: CommandHooks {
   }
 
   /// Returns whether the command has been completed with the stored reply.
-  private func serve(_ stored: StoredReply, _ offer: (HTTPResponse) -> Bool) -> Bool {
+  private func serve(_ stored: StoredReply, _ offer: (HTTPResponse) async -> Bool) async -> Bool {
     guard policy != .revalidate else { return false }
     let control = requestControl
     let isUsable = policy == .cacheOnly || stored.isUsable(for: control, at: now)
@@ -109,7 +109,7 @@ final class CacheHooks: CommandHooks {
       !isUsable && cache.configuration.revalidatesInBackground && !control.has("no-cache") && !control.has("max-age")
       && stored.isWithin("stale-while-revalidate", at: now)
     guard isUsable || revalidatesLater else { return false }
-    guard offer(stored.served(at: now)) else {
+    guard await offer(stored.served(at: now)) else {
       state.withLock { $0.stored = nil }
       return false
     }

@@ -11,7 +11,7 @@ package struct TestFailure: Error, CustomStringConvertible {
 /// Waits until `condition` holds. The limit only keeps a broken test from hanging.
 package func eventually(
   within limit: Duration = .seconds(30), file: String = #fileID, line: Int = #line,
-  _ condition: () async throws -> Bool
+  isolation: isolated (any Actor)? = #isolation, _ condition: () async throws -> Bool
 ) async throws {
   let end = ContinuousClock.now + limit
   while try await !condition() {

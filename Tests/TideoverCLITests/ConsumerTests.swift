@@ -7,7 +7,9 @@ import TideoverTesting
 
 /// Builds the documentation's own text in a separate package that depends on this one by git URL.
 struct ConsumerTests {
-  private static let products: [String] = ["Tideover", "TideoverCache", "TideoverOutbox", "TideoverTesting"]
+  private static let products: [String] = [
+    "Tideover", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverTesting",
+  ]
 
   /// The names that samples in docs/ may use without declaring them.
   private static let prelude: String = """

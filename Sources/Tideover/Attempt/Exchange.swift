@@ -63,15 +63,15 @@ final class Exchange: Sendable {
   }
 
   /// Makes the attempt and judges it. Also returns the response, if there was one.
-  func verdict<Output>(
-    coder: Coder, _ decode: (HTTPResponse, Coder) throws -> Output
+  func verdict<Output: Sendable>(
+    coder: Coder, _ decode: @escaping @Sendable (HTTPResponse, Coder) throws -> Output
   ) async -> (Judge.Verdict<Output>, HTTPResponse?) {
-    func judge() -> Judge {
+    @Sendable func judge() -> Judge {
       Judge(plan: plan, coder: coder, record: record, isInDoubt: setting.isInDoubt, clock: pipeline.clock)
     }
     do {
       let response = try await run()
-      return (judge().judge(response) { try decode($0, coder) }, response)
+      return (try await plan.decoding { judge().judge(response) { try decode($0, coder) } }, response)
     } catch {
       return (.failure(judge().judge(error, wasInterrupted: Task.isCancelled)), nil)
     }

@@ -9,7 +9,7 @@ struct Judge {
   let isInDoubt: Bool
   let clock: any RecoveryClock
 
-  enum Verdict<Output> {
+  enum Verdict<Output: Sendable> {
     case success(Output)
     case failure(Diagnosis)
   }

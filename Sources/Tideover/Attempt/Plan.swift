@@ -39,6 +39,12 @@ final class Plan: Sendable {
     isWrite = !role.isSignIn && (request.method.isWrite || options.isRepeatable == false)
   }
 
+  /// Runs `body` where the command wants its decoding done.
+  func decoding<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
+    guard let queue = options.decodeQueue else { return try body() }
+    return try await onBlockingThread(queue, body)
+  }
+
   /// Whether the timeout counts only stalls.
   var isStreamed: Bool { request.body?.isStreamed == true || hooks?.sink != nil }
 

@@ -9,7 +9,7 @@ package protocol CommandHooks: Sendable {
   /// Runs before the command waits for anything. `offer` completes it, unsent, and returns true if a response decodes.
   ///
   /// Returns whether `fallback` will have something, so that the command need not wait out trouble.
-  func lookUp(offer: (HTTPResponse) -> Bool) async throws -> Bool
+  func lookUp(offer: (HTTPResponse) async -> Bool) async throws -> Bool
 
   /// Wraps each attempt, outside all middleware. Nothing leaves until it calls `send`.
   func exchange(
@@ -32,7 +32,7 @@ package protocol CommandHooks: Sendable {
 extension CommandHooks {
   package var looksUp: Bool { false }
   package var sink: (any BodySink)? { nil }
-  package func lookUp(offer: (HTTPResponse) -> Bool) async throws -> Bool { false }
+  package func lookUp(offer: (HTTPResponse) async -> Bool) async throws -> Bool { false }
   package func didValidate(_ response: HTTPResponse) async {}
   package func fallback(for failure: CommandFailure) -> HTTPResponse? { nil }
   package func didFinish() {}

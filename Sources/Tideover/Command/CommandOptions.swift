@@ -1,3 +1,5 @@
+import Dispatch
+
 /// How urgent a command is. Within one priority, commands start in the order they were submitted.
 public struct Priority: RawRepresentable, Sendable, Hashable, Comparable {
   /// The rank; higher starts sooner.
@@ -52,6 +54,8 @@ public struct CommandOptions: Sendable {
   package var secrets: [String] = []
   /// Makes the hooks for one submission of the command.
   package var makeHooks: (@Sendable () -> any CommandHooks)?
+  /// Where to decode, if that is slow enough to hold up other commands' tasks.
+  package var decodeQueue: DispatchQueue?
   /// The cache module's setting, which the core only carries.
   package var cacheSetting: (any Sendable)?
 

@@ -12,6 +12,7 @@ public final class CommandQueue: Sendable {
 
   package let configuration: Configuration
   let baseURL: Result<AbsoluteURL?, any Error>
+  private let givenBaseURL: URL?
   let pipeline: Pipeline
   let line: Line
   let observers: QueueObservers
@@ -21,6 +22,7 @@ public final class CommandQueue: Sendable {
     var configuration = Configuration()
     configure(&configuration)
     self.configuration = configuration
+    givenBaseURL = baseURL
     self.baseURL = Result { try baseURL.map { try AbsoluteURL($0.absoluteString) } }
     let recovery = configuration.recovery ?? RecoveryCenter()
     self.recovery = recovery
@@ -89,6 +91,14 @@ public final class CommandQueue: Sendable {
 
   /// Every later step of every command, for logs and metrics. A reader that falls 10,000 behind loses the oldest.
   public var events: AsyncStream<CommandEvent> { observers.events.stream(buffering: .bufferingNewest(10_000)) { $0 } }
+
+  /// A queue like this one, with slots of its own.
+  package func sibling(limit: Int) -> CommandQueue {
+    CommandQueue(baseURL: givenBaseURL) { sibling in
+      sibling = configuration
+      (sibling.recovery, sibling.maxConcurrentCommands, sibling.notificationCenter) = (recovery, limit, nil)
+    }
+  }
 
   var engine: Engine { recovery.engine }
 

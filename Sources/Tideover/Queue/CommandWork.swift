@@ -50,7 +50,14 @@ final class CommandWork<C: Command>: Work {
     Task.detached { [self] in
       do {
         let hasFallback = try await plan.hooks?.lookUp { response in
-          guard case .success(let output) = Result(catching: { try decodeStored(response) }) else { return false }
+          let decoded = await Result {
+            try await plan.decoding {
+              // It may have been cancelled while it waited its turn.
+              guard self.handle.promise.result == nil else { throw CancellationError() }
+              return try self.decodeStored(response)
+            }
+          }
+          guard case .success(let output) = decoded else { return false }
           queue.engine.send(.resolved(job, delivering(output)))
           return true
         }
@@ -105,7 +112,7 @@ final class CommandWork<C: Command>: Work {
       }
     }
     let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
-    let (verdict, response) = await exchange.verdict(coder: coder) { try command.decode($0, using: $1) }
+    let (verdict, response) = await exchange.verdict(coder: coder) { [self] in try command.decode($0, using: $1) }
 
     if let cache = queue.configuration.commandCache, case let urls = exchange.changedURLs(after: response),
       !urls.isEmpty

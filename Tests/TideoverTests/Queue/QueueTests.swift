@@ -215,8 +215,8 @@ struct QueueTests {
     let stored: HTTPResponse?
     var looksUp: Bool { true }
 
-    func lookUp(offer: (HTTPResponse) -> Bool) -> Bool {
-      _ = stored.map(offer)
+    func lookUp(offer: (HTTPResponse) async -> Bool) async -> Bool {
+      if let stored { _ = await offer(stored) }
       return false
     }
 

@@ -55,17 +55,19 @@ final class SocketWatcher {
       let read = interest & CURL_POLL_IN != 0 ? EPOLLIN.rawValue : 0
       return register(descriptor, read | (interest & CURL_POLL_OUT != 0 ? EPOLLOUT.rawValue : 0))
     }
-    guard connections[descriptor]?.isPaused == false else {
-      connections[descriptor]?.isRegistered = false
-      epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil)
-      return
-    }
+    guard connections[descriptor]?.isPaused == false else { return unregister(descriptor) }
     connections[descriptor]?.idleSince = DispatchTime.now().uptimeNanoseconds
     register(descriptor, EPOLLIN.rawValue | EPOLLRDHUP.rawValue | EPOLLET.rawValue)
   }
 
   func setPaused(_ isPaused: Bool, localPort: Int32) {
-    if let descriptor = descriptor(localPort: localPort) { connections[descriptor]?.isPaused = isPaused }
+    guard let descriptor = descriptor(localPort: localPort) else { return }
+    connections[descriptor]?.isPaused = isPaused
+    // A reused connection can send, read and pause in one step, before libcurl has said that it is in use.
+    if connections[descriptor]?.idleSince != nil {
+      connections[descriptor]?.idleSince = nil
+      unregister(descriptor)
+    }
   }
 
   /// Holds a request's head back for a moment, so that a small body leaves with it.
@@ -128,9 +130,13 @@ final class SocketWatcher {
     connections[descriptor]?.isRegistered = true
   }
 
-  private func retire(_ descriptor: Int32) {
+  private func unregister(_ descriptor: Int32) {
     epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil)
     connections[descriptor]?.isRegistered = false
+  }
+
+  private func retire(_ descriptor: Int32) {
+    unregister(descriptor)
     shutdown(descriptor, Int32(SHUT_RDWR))
     var scrap = [UInt8](repeating: 0, count: 64 << 10)
     for _ in 0..<256 where recv(descriptor, &scrap, scrap.count, Int32(MSG_DONTWAIT)) <= 0 { return }

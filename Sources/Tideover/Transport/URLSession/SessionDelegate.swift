@@ -30,7 +30,10 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
 
   func urlSession(_ session: URLSession, dataTask: URLSessionDataTask, didReceive data: Data) {
     guard let exchange = exchange(for: dataTask), exchange.receive(body: data) else { return dataTask.cancel() }
+    // On Linux, resuming a suspended task sends its request again.
+    #if canImport(Darwin)
     exchange.applyBackPressure(to: dataTask)
+    #endif
   }
 
   func urlSession(
