@@ -47,7 +47,7 @@ extension Subcommand {
     name: "outbox list", operands: ["STORE"], summary: "Print each entry's id and state"
   ) { arguments in
     try await withOutbox(arguments) { outbox in
-      try await outbox.forEach { entry in
+      try await outbox.visit { entry in
         let line = [
           "id": entry.id, "state": "\(entry.state)", "lane": entry.lane, "message": entry.failure?.explanation,
         ]
@@ -128,13 +128,13 @@ extension Subcommand {
 
 extension Outbox {
   /// Visits every account's entries, a page at a time.
-  func forEach(
-    in states: Set<OutboxEntry.State> = [.pending, .succeeded, .failed, .unknown], _ visit: (OutboxEntry) -> Void
+  func visit(
+    in states: Set<OutboxEntry.State> = [.pending, .succeeded, .failed, .unknown], _ body: (OutboxEntry) -> Void
   ) async throws {
     var last: OutboxEntry?
     repeat {
       let page = try await entries(in: states, ofAllAccounts: true, after: last, limit: 500)
-      for entry in page { visit(entry) }
+      for entry in page { body(entry) }
       last = page.last
     } while last != nil
   }

@@ -9,7 +9,7 @@ extension Subcommand {
     var origins: Set<Origin> = []
     if arguments.has(.credentials) {
       _ = try await withOutbox(arguments) { outbox in
-        try await outbox.forEach(in: [.pending]) { entry in
+        try await outbox.visit(in: [.pending]) { entry in
           if let origin = entry.command(as: StoredCall.self)?.request.origin { origins.insert(origin) }
         }
         return .succeeded
@@ -57,7 +57,7 @@ extension Subcommand {
   private static func leftovers(in outbox: Outbox) async throws -> ExitStatus {
     var (pending, unknown, isInDoubt) = (0, 0, false)
     var reason: String?
-    try await outbox.forEach(in: [.pending, .unknown]) { entry in
+    try await outbox.visit(in: [.pending, .unknown]) { entry in
       if entry.state == .pending {
         (pending, reason) = (pending + 1, reason ?? entry.failure?.explanation)
       } else {
