@@ -37,7 +37,7 @@ $(PYTHON_TOOLS): Tests/Python/requirements.txt
 lint: $(PYTHON_TOOLS)
 	@Scripts/install-packages lint
 	swift format lint --strict --recursive --parallel $(SWIFT_CODE)
-	shellcheck .ci/run Scripts/*
+	shellcheck .ci/run Scripts/* Tests/Tools/*
 	.build/python/bin/ruff check --no-cache --quiet Tests
 
 format:
@@ -45,7 +45,7 @@ format:
 
 # `make bench ONLY=http` runs one group.
 bench:
-	@Scripts/install-packages build test
+	@Scripts/install-packages build test bench
 	swift run -c release $(STRICT) Benchmarks $(ONLY)
 
 clean:

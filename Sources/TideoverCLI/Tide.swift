@@ -2,7 +2,8 @@ import Foundation
 
 @main
 enum Tide {
-  static let subcommands: [Subcommand] = [.demo, .send, .batch] + Subcommand.outbox + [.download, .image, .watch]
+  static let subcommands: [Subcommand] =
+    [.demo, .send, .batch] + Subcommand.outbox + [.download, .image, .watch, .browse, .advertise, .push]
 
   static func main() async {
     // A reader that goes away must not kill the process while a write is in flight.
@@ -57,6 +58,6 @@ struct UsageError: Error, CustomStringConvertible {
 
   /// Runs `body`, and reports whatever it throws as bad input at `place`.
   static func blaming<Value>(_ place: String, _ body: () throws -> Value) throws -> Value {
-    do { return try body() } catch { throw UsageError(place.isEmpty ? "\(error)" : "\(place): \(error)") }
+    do { return try body() } catch { throw UsageError((place.isEmpty ? "" : place + ": ") + error.explanation) }
   }
 }

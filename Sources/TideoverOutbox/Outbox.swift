@@ -22,6 +22,8 @@ public final class Outbox: Sendable {
 
   let sender: Sender
   var parts: Sender.Parts { sender.parts }
+  package var queue: CommandQueue { parts.queue }
+  package var file: URL { parts.store.file }
 
   /// Opens or creates a store. Entries of kinds that are not listed are kept, unsent.
   public init(

@@ -8,7 +8,8 @@ import TideoverTesting
 /// Builds the documentation's own text in a separate package that depends on this one by git URL.
 struct ConsumerTests {
   private static let products: [String] = [
-    "Tideover", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverTesting",
+    "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverPush",
+    "TideoverTesting",
   ]
 
   /// The names that samples in docs/ may use without declaring them.

@@ -3,8 +3,8 @@ extension UInt8 {
   package var isLetter: Bool { (self | 0x20) &- 0x61 < 26 }
   package var isHexDigit: Bool { isDigit || (self | 0x20) &- 0x61 < 6 }
   package var isBlank: Bool { self == 0x20 || self == 0x09 }
-  var isControl: Bool { self < 0x20 || self == 0x7F }
-  var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
+  package var isControl: Bool { self < 0x20 || self == 0x7F }
+  package var lowercased: UInt8 { self &- 0x41 < 26 ? self | 0x20 : self }
 
   /// Whether this byte is one of the characters in `set`.
   package func isOne(of set: StaticString) -> Bool { set.withUTF8Buffer { $0.contains(self) } }
@@ -12,7 +12,7 @@ extension UInt8 {
 
 extension String {
   /// Compares as HTTP compares names: by bytes, ignoring ASCII case.
-  func equalsIgnoringCase(_ other: String) -> Bool {
+  package func equalsIgnoringCase(_ other: String) -> Bool {
     guard utf8.count == other.utf8.count else { return false }
     var (left, right) = (self, other)
     return left.withUTF8 { left in right.withUTF8 { left.elementsEqual($0) { $0.lowercased == $1.lowercased } } }

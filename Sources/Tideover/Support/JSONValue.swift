@@ -1,7 +1,7 @@
 import Foundation
 
 /// Any JSON value, for documents whose shape is not known in advance.
-enum JSONValue: Codable, Hashable, Sendable {
+package enum JSONValue: Codable, Hashable, Sendable {
   case null
   case bool(Bool)
   case number(Decimal)
@@ -10,13 +10,13 @@ enum JSONValue: Codable, Hashable, Sendable {
   case object([String: JSONValue])
 
   /// Parses a document, or returns nil if it is not JSON or is nested more deeply than `maxDepth`.
-  init?(_ data: Data, maxDepth: Int = 64) {
+  package init?(_ data: Data, maxDepth: Int = 64) {
     guard !data.isJSONNested(deeperThan: maxDepth), let value = try? JSONDecoder().decode(Self.self, from: data)
     else { return nil }
     self = value
   }
 
-  init(from decoder: any Decoder) throws {
+  package init(from decoder: any Decoder) throws {
     let container = try decoder.singleValueContainer()
     if container.decodeNil() {
       self = .null
@@ -34,7 +34,7 @@ enum JSONValue: Codable, Hashable, Sendable {
     }
   }
 
-  func encode(to encoder: any Encoder) throws {
+  package func encode(to encoder: any Encoder) throws {
     var container = encoder.singleValueContainer()
     switch self {
     case .null: try container.encodeNil()
@@ -46,12 +46,12 @@ enum JSONValue: Codable, Hashable, Sendable {
     }
   }
 
-  var members: [String: JSONValue]? { if case .object(let members) = self { members } else { nil } }
+  package var members: [String: JSONValue]? { if case .object(let members) = self { members } else { nil } }
 
-  subscript(name: String) -> JSONValue? { members?[name] }
+  package subscript(name: String) -> JSONValue? { members?[name] }
 
   /// A string or a number as text.
-  var text: String? {
+  package var text: String? {
     switch self {
     case .string(let text): text
     case .number(let number): number.description
@@ -60,7 +60,7 @@ enum JSONValue: Codable, Hashable, Sendable {
   }
 
   /// Every string and number inside the value, in a stable order.
-  var texts: [String] {
+  package var texts: [String] {
     switch self {
     case .array(let items): items.flatMap(\.texts)
     case .object(let members): members.sorted { $0.key < $1.key }.flatMap(\.value.texts)

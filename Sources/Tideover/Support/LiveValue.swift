@@ -1,10 +1,10 @@
 /// A value that can be read at any time, and followed.
-final class LiveValue<Value: Sendable & Equatable>: Sendable {
+package final class LiveValue<Value: Sendable & Equatable>: Sendable {
   private let latest: Locked<Value>
   /// Released by `end`, which ends the streams.
   private let changes: Locked<Broadcast<Value>?> = Locked(Broadcast())
 
-  init(_ value: Value) { latest = Locked(value) }
+  package init(_ value: Value) { latest = Locked(value) }
 
   static func ended(_ value: Value) -> LiveValue {
     let live = LiveValue(value)
@@ -12,18 +12,18 @@ final class LiveValue<Value: Sendable & Equatable>: Sendable {
     return live
   }
 
-  var value: Value { latest.current }
+  package var value: Value { latest.current }
 
   /// The value now and after each change. A slow reader gets only the latest.
-  func updates<Output: Sendable>(_ transform: @escaping @Sendable (Value) -> Output?) -> AsyncStream<Output> {
+  package func updates<Output: Sendable>(_ transform: @escaping @Sendable (Value) -> Output?) -> AsyncStream<Output> {
     (changes.current ?? Broadcast()).stream(buffering: .bufferingNewest(1), first: { transform(value) }, transform)
   }
 
-  func set(_ value: Value) {
+  package func set(_ value: Value) {
     if latest.exchange(value) != value { changes.current?.send(value) }
   }
 
-  func end() { changes.exchange(nil) }
+  package func end() { changes.exchange(nil) }
 }
 
 typealias LiveCount = LiveValue<Int>

@@ -12,6 +12,9 @@ public struct TransportOptions: Sendable {
   public var proxy: Proxy = .system
   /// The most bytes of headers to accept in one reply.
   public var maxHeaderBytes: Int = 256 << 10
+
+  /// Makes the default options.
+  public init() {}
 }
 
 /// A client's certificate and private key, in a PKCS #12 file.

@@ -20,12 +20,7 @@ extension Subcommand {
       let printing = Task { [results = outbox.results] in await print(results) }
       let sending = Task { try await outbox.drain() }
       client.onInterrupt(sending.cancel)
-      let deadline = client.timeLeft.map { left in
-        Task {
-          try await Task.sleep(for: left)
-          sending.cancel()
-        }
-      }
+      let deadline = client.timeLeft.map(sending.cancel(after:))
       let result = await sending.result
       deadline?.cancel()
       printing.cancel()

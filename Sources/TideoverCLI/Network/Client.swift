@@ -5,6 +5,8 @@ import TideoverCache
 /// A queue set up from the common flags, with listeners that suit where `tide` is running.
 final class Client: Sendable {
   let queue: CommandQueue
+  let transport: SystemTransport
+  let timeout: Duration
   let isKeyed: Bool
 
   private let authenticator: Authenticator?
@@ -18,14 +20,14 @@ final class Client: Sendable {
   init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) throws {
     end = try arguments.seconds(.deadline).map { .now + $0 }
     isKeyed = arguments.has(.keyed)
-    let timeout = try arguments.seconds(.timeout)
+    let timeout = try arguments.seconds(.timeout) ?? .seconds(20)
     let concurrency = try arguments.count(.concurrency)
     let maxBody = try arguments.count(.maxBody, atLeast: 0)
     let transport = try Self.transport(arguments)
     let cache = try Self.cache(arguments)
     let oauth = try arguments.url(.tokenURL).map { OAuth2(tokenURL: $0) }
     let authenticator = try Self.authenticator(arguments, oauth: oauth, origins: origins)
-    self.authenticator = authenticator
+    (self.authenticator, self.transport, self.timeout) = (authenticator, transport, timeout)
     let recovery = RecoveryCenter { [keyboard] configuration in
       configuration.policy.commandRetryTime = .seconds(60)
       if keyboard == nil { configuration.policy.maxWaitWithListener = .seconds(60) }
@@ -37,7 +39,7 @@ final class Client: Sendable {
       configuration.cache = cache
       configuration.authenticator = authenticator
       configuration.headers = ["User-Agent": "tide"]
-      configuration.timeout = timeout ?? configuration.timeout
+      configuration.timeout = timeout
       configuration.maxConcurrentCommands = concurrency ?? configuration.maxConcurrentCommands
       configuration.maxBodyBytes = maxBody ?? configuration.maxBodyBytes
       if arguments.has(.envelope) { configuration.coder.envelope = Envelope() }
@@ -90,7 +92,7 @@ final class Client: Sendable {
     return HTTPCache(folder: folder) { $0.revalidatesInBackground = false }
   }
 
-  static func transport(_ arguments: Arguments) throws -> SystemTransport {
+  private static func transport(_ arguments: Arguments) throws -> SystemTransport {
     let path = arguments[.cacert]
     if let path, try !String(decoding: Arguments.read(path), as: UTF8.self).contains("-----BEGIN CERTIFICATE-----") {
       throw UsageError("--cacert: \(path) holds no PEM certificate")

@@ -1,0 +1,100 @@
+import Foundation
+import Tideover
+import TideoverOutbox
+
+/// Tells the app's server about the device token, through the outbox, once for each token and account.
+///
+/// ```swift
+/// let registrar = PushRegistrar(outbox: outbox) { token in RegisterDevice(token: token) }
+/// try await registrar.register(deviceToken)  // At every launch.
+/// ```
+public final class PushRegistrar: Sendable {
+  private static let lane: String = "tideover.push"
+
+  private let outbox: Outbox
+  private let makeCommand: @Sendable (String) -> any DurableCommand
+  private let token: Locked<String?> = Locked(nil)
+  private let lastUpdate: Locked<Task<Void, any Error>?> = Locked(nil)
+  private let registrations: Locked<[Registration]> = Locked([])
+
+  /// `makeCommand` is given the token in hexadecimal. Its command must be among the outbox's kinds.
+  public init(outbox: Outbox, makeCommand: @escaping @Sendable (_ token: String) -> any DurableCommand) {
+    self.outbox = outbox
+    self.makeCommand = makeCommand
+    let authenticator = outbox.queue.configuration.authenticator
+    let last = Locked(authenticator?.snapshot.account)
+    let accounts = authenticator?.observe { [weak self] snapshot in
+      let isSignedOut = snapshot.account == nil
+      guard last.exchange(snapshot.account) != snapshot.account else { return }
+      self?.update(isSignedOut ? .signedOut : .register)
+    }
+    let results = Task { [weak self, results = outbox.results] in
+      for await entry in results where entry.lane == Self.lane && entry.state != .pending { self?.update(.tidy) }
+    }
+    registrations.exchange([accounts, Registration { results.cancel() }].compactMap { $0 })
+  }
+
+  /// Takes the token that the system has handed over, and returns once any registration that it needs is on disk.
+  ///
+  /// If nobody is signed in, that waits for the next sign-in. A registration that failed is made again.
+  public func register(_ deviceToken: Data) async throws {
+    guard !deviceToken.isEmpty else { throw CommandFailure(.invalidRequest, message: "The device token is empty.") }
+    token.exchange(deviceToken.map { String(format: "%02x", $0) }.joined())
+    try await update(.register).value
+  }
+
+  private enum Step {
+    case register
+    /// Servers drop a device at sign-out, so even the same account has to register again.
+    case signedOut
+    case tidy
+  }
+
+  /// Steps run one at a time, in order.
+  @discardableResult
+  private func update(_ step: Step) -> Task<Void, any Error> {
+    lastUpdate.withLock { last in
+      let task = Task { [previous = last] in
+        _ = await previous?.result
+        try await perform(step)
+      }
+      last = task
+      return task
+    }
+  }
+
+  private func perform(_ step: Step) async throws {
+    let file = URL(fileURLWithPath: outbox.file.path + "-push")
+    let before = try RegistrationRecord.read(file)
+    var record = before
+    if step == .signedOut { record.token = nil }
+    try await tidy(&record)
+    let account = try await outbox.queue.configuration.authenticator?.account
+    if step != .tidy, let token = token.current, (token, account) != (record.token, record.account) {
+      record.token = nil
+      try await tidy(&record)
+      do {
+        record.entries.append(try await outbox.enqueue(makeCommand(token), lane: Self.lane))
+        (record.token, record.account) = (token, account)
+      } catch let failure as CommandFailure where failure.kind == .signInRequired {}
+    }
+    if record != before { try record.write(to: file) }
+  }
+
+  /// Removes entries that have ended or been superseded, and forgets a registration that did not succeed.
+  private func tidy(_ record: inout RegistrationRecord) async throws {
+    var kept: [String] = []
+    for id in record.entries {
+      guard let state = try await outbox.entry(id)?.state else { continue }
+      let isCurrent = record.token != nil && id == record.entries.last
+      if isCurrent, state == .failed || state == .unknown { record.token = nil }
+      // One that is in flight cannot be removed yet. Its lane keeps it ahead of its successor.
+      if isCurrent, state == .pending {
+        kept.append(id)
+      } else if (try? await outbox.discard(id)) == nil {
+        kept.append(id)
+      }
+    }
+    record.entries = kept
+  }
+}
