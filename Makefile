@@ -13,11 +13,12 @@ demo:
 	@Scripts/install-packages build
 	swift run tide demo
 
-# The consumer test runs a build of its own, so it runs apart from the rest.
+# The simulation and the consumer test keep every core busy, so they run apart from the rest.
 test: $(PYTHON_TOOLS)
 	@Scripts/install-packages build test
 	swift build --build-tests $(STRICT)
-	swift test --skip-build --skip ConsumerTests
+	swift test --skip-build --skip ConsumerTests --skip SimulationTests
+	swift test --skip-build --filter SimulationTests
 	swift test --skip-build --filter ConsumerTests
 
 # `make simulate SEEDS=1 FIRST_SEED=42` repeats one seed.
@@ -45,7 +46,7 @@ format:
 
 # `make bench ONLY=http` runs one group.
 bench:
-	@Scripts/install-packages build test bench
+	@Scripts/install-packages build test
 	swift run -c release $(STRICT) Benchmarks $(ONLY)
 
 clean:

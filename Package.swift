@@ -41,10 +41,13 @@ let package = Package(
       packageAccess: false),
 
     .target(name: "TestSupport", dependencies: ["Tideover", "TideoverTesting"], path: "Tests/Support"),
+    .target(name: "CBenchmarks", path: "Benchmarks/C"),
     .executableTarget(
       name: "Benchmarks",
-      dependencies: ["Tideover", "TideoverAPNs", "TideoverImages", "TideoverOutbox", "TestSupport"],
-      path: "Benchmarks"),
+      dependencies: [
+        "Tideover", "TideoverAPNs", "TideoverImages", "TideoverOutbox", "TestSupport", .onLinux("CBenchmarks"),
+      ],
+      path: "Benchmarks/Suite"),
     .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverOutboxTests", dependencies: ["TideoverOutbox", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCacheTests", dependencies: ["TideoverCache", "TideoverTesting", "TestSupport"]),

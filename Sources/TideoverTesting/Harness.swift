@@ -51,11 +51,13 @@ public final class Harness: Sendable {
     await settle()
   }
 
-  /// Waits, for at most ten real seconds, until every attempt has ended or is held at a ``Gate``.
+  /// Waits until every attempt has ended or is held at a ``Gate``. It gives up after ten real seconds in which
+  /// nothing happened, or two minutes in all.
   ///
   /// Listeners and other tasks of the app's get a moment to run, but are not waited for.
   public func settle() async {
-    let limit = ContinuousClock.now + .seconds(10)
+    let end = ContinuousClock.now + .seconds(120)
+    var limit = end
     var lastEvents = -1
     var quietRounds = 0
     while quietRounds < 3, ContinuousClock.now < limit, !Task.isCancelled {
@@ -65,6 +67,7 @@ public final class Harness: Sendable {
       let work = recovery.workInProgress
       let isQuiet = !work.isBusy && work.attempts <= transport.heldAttempts.current && work.events == lastEvents
       quietRounds = isQuiet ? quietRounds + 1 : 0
+      if work.events != lastEvents { limit = min(.now + .seconds(10), end) }
       lastEvents = work.events
     }
   }

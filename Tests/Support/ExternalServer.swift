@@ -59,6 +59,16 @@ package final class ExternalServer: Sendable {
     }
   }
 
+  /// nghttpd serving `www/` in its folder, over TLS.
+  package static func nghttpd() async throws -> ExternalServer {
+    try await ExternalServer { folder, port in
+      try await makeCertificates(in: folder)
+      try folder.write("www/1k", String(repeating: "x", count: 1024))
+      return ["nghttpd", "-a", "127.0.0.1", "-m", "1000", "-d", folder["www"].path, "\(port)"]
+        + [folder["server.key"].path, folder["server.pem"].path]
+    }
+  }
+
   /// Makes an authority, and a server and a client certificate that it has signed.
   package static func makeCertificates(in folder: Folder) async throws {
     let script = """

@@ -10,8 +10,7 @@ final class Exchange: Sendable {
     var isInDoubt: Bool
     /// The GET that fetches the result, if an earlier attempt's write was answered with a redirect.
     var resultFetch: Redirect?
-    /// Attaches credentials, and returns the secrets in them.
-    var authorize: (@Sendable (inout HTTPRequest) throws -> [String])?
+    var authorize: (@Sendable (inout HTTPRequest, Credentials) throws -> Void)?
     var credentials: Credentials?
     var monitor: TransferMonitor?
     /// Asked before each hop. False means that the command has been stopped.
@@ -32,7 +31,7 @@ final class Exchange: Sendable {
     var wasAuthorized: Bool = false
     var reachedTransport: Bool = false
     var isSending: Bool = false
-    var secrets: [String] = []
+    var secret: String?
   }
 
   private let plan: Plan
@@ -63,25 +62,28 @@ final class Exchange: Sendable {
   }
 
   /// Makes the attempt and judges it. Also returns the response, if there was one.
-  func verdict<Output: Sendable>(
-    coder: Coder, _ decode: @escaping @Sendable (HTTPResponse, Coder) throws -> Output
-  ) async -> (Judge.Verdict<Output>, HTTPResponse?) {
+  func verdict(
+    coder: Coder, _ decode: @escaping @Sendable (HTTPResponse, Coder) throws -> Scheduler.Delivered
+  ) async -> (Judge.Verdict<Scheduler.Delivered>, HTTPResponse?) {
     @Sendable func judge() -> Judge {
       Judge(plan: plan, coder: coder, record: record, isInDoubt: setting.isInDoubt, clock: pipeline.clock)
     }
+    @Sendable func verdict(on response: HTTPResponse) -> Judge.Verdict<Scheduler.Delivered> {
+      judge().judge(response) { try decode($0, coder) }
+    }
     do {
-      let response = try await run()
-      return (try await plan.decoding { judge().judge(response) { try decode($0, coder) } }, response)
+      let request = setting.resultFetch?.request ?? plan.request
+      let isPlain = plan.hooks == nil && pipeline.middleware.isEmpty
+      let response = isPlain ? try await send(request) : try await passThroughHooks(request)
+      guard plan.options.decodeQueue != nil else { return (verdict(on: response), response) }
+      return (try await plan.decoding { verdict(on: response) }, response)
     } catch {
       return (.failure(judge().judge(error, wasInterrupted: Task.isCancelled)), nil)
     }
   }
 
-  private func run() async throws -> HTTPResponse {
-    let request = setting.resultFetch?.request ?? plan.request
-    guard let hooks = plan.hooks else {
-      return pipeline.middleware.isEmpty ? try await send(request) : try await pass(request, to: 0)
-    }
+  private func passThroughHooks(_ request: HTTPRequest) async throws -> HTTPResponse {
+    guard let hooks = plan.hooks else { return try await pass(request, to: 0) }
     let attempt = HookedAttempt(
       request: request, number: setting.number, isInDoubt: setting.isInDoubt, credentials: setting.credentials
     ) { [monitor = setting.monitor] in monitor?.stopTimeout() }
@@ -106,7 +108,7 @@ final class Exchange: Sendable {
     if leftOrigin { request.headers.removeAll { !HTTPHeaders.isHarmless($0) } }
     for _ in 0...max(pipeline.maxRedirects, 0) {
       let response = try await hop(request, url, leftOrigin: leftOrigin)
-      guard (301...308).contains(response.status), !plan.options.acceptedStatuses.contains(response.status),
+      guard (301...308).contains(response.status), !plan.options.accepts(response.status),
         let redirect = try redirect(for: response, to: request, at: url),
         pipeline.followsRedirect?(RedirectContext(response: response, request: redirect.request)) ?? true
       else { return response }
@@ -148,18 +150,18 @@ final class Exchange: Sendable {
       context.onUpload = { monitor.progressed(TransferProgress(isUpload: true, completedBytes: $0, totalBytes: total)) }
       context.onUpload?(0)
     }
-    let authorize = !leftOrigin && url.origin == plan.url.origin ? setting.authorize : nil
+    let credentials = !leftOrigin && url.origin == plan.url.origin ? setting.credentials : nil
     if let (jar, owner) = plan.cookies, let cookies = jar.header(for: url, owner: owner) {
       context.request.headers["Cookie"] = (request.headers["Cookie"].map { $0 + "; " } ?? "") + cookies
     }
-    let secrets = try authorize?(&context.request)
+    if let credentials { try setting.authorize?(&context.request, credentials) }
     guard setting.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
     let before = state.withLock { record in
       defer { record.delivery = .unknown }
       record.reachedTransport = true
       record.leftOrigin = leftOrigin
-      record.wasAuthorized = secrets != nil
-      if let secrets { record.secrets = secrets }
+      record.wasAuthorized = credentials != nil
+      if let credentials { record.secret = credentials.token }
       return record.delivery
     }
     do {

@@ -40,7 +40,7 @@ struct Judge {
 
   func judge<Output>(_ response: HTTPResponse, decode: (HTTPResponse) throws -> Output) -> Verdict<Output> {
     let isReplay = isInDoubt && record.resultFetch == nil
-    let isAccepted = plan.options.acceptedStatuses.contains(response.status)
+    let isAccepted = plan.options.accepts(response.status)
     var applicationError = coder.applicationError(in: response)
     if isReplay, !isAccepted, let proof = proofOfSuccess(in: response) {
       if let output = try? decode(proof) { return .success(output) }
@@ -140,7 +140,7 @@ struct Judge {
     var result = Diagnosis(failure: failure, cause: cause, wasAnswered: record.wasAnswered)
     result.failure.response = response ?? failure.response
     result.failure.delivery = delivery ?? record.delivery
-    result.failure.redact(record.secrets + plan.options.secrets + plan.request.secrets)
+    result.failure.redact([record.secret ?? ""] + plan.options.secrets + plan.request.secrets)
     result.fetchesResult = record.resultFetch != nil
     // A redirect to another origin drops the key along with the app's other headers.
     let isRepeatable = plan.isRepeatable && !(record.leftOrigin && plan.keyRules != nil)

@@ -17,8 +17,13 @@ public final class Authenticator: Sendable {
     public var authorize: @Sendable (inout HTTPRequest, Credentials) throws -> Void = { request, credentials in
       request.headers["Authorization"] = credentials.scheme + " " + credentials.token
     }
+    {
+      didSet { hasOwnAuthorize = true }
+    }
     /// Told when credentials could not be saved. They stay in use, and saving is tried again.
     public var onSaveFailure: @Sendable (any Error) -> Void = { _ in }
+
+    var hasOwnAuthorize: Bool = false
   }
 
   let configuration: Configuration
@@ -68,6 +73,11 @@ public final class Authenticator: Sendable {
     while snapshot.phase == .busy, ContinuousClock.now < end, !Task.isCancelled {
       try? await Task.sleep(for: .milliseconds(10))
     }
+  }
+
+  /// Comparing with the first origin is far cheaper than hashing, and most authenticators have only one.
+  func serves(_ origin: Origin) -> Bool {
+    configuration.origins.first == origin || configuration.origins.contains(origin)
   }
 
   package var snapshot: SignInSnapshot { state.withLock { $0.snapshot } }

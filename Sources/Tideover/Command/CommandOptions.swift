@@ -32,9 +32,15 @@ public struct CommandOptions: Sendable {
   /// Whether sending it twice is harmless; nil leaves that to the method and to ``idempotency``.
   public var isRepeatable: Bool?
   /// Declares that the endpoint honours idempotency keys, which makes a write repeatable.
-  public var idempotency: Idempotency?
+  public var idempotency: Idempotency? {
+    get { rare?.value.idempotency }
+    set { change { $0.idempotency = newValue } }
+  }
   /// The statuses that count as success. A redirect status in this set is not followed.
-  public var acceptedStatuses: Set<Int> = Self.successes
+  public var acceptedStatuses: Set<Int> {
+    get { rare?.value.acceptedStatuses ?? Self.successes }
+    set { change { $0.acceptedStatuses = newValue } }
+  }
   /// Whether it waits for the queue's credentials and carries them, when it goes to their origin.
   public var requiresSignIn: Bool = true
   /// Whether the queue's envelope applies to its reply.
@@ -51,16 +57,48 @@ public struct CommandOptions: Sendable {
   public var listener: RecoveryListener?
 
   /// Text to keep out of error messages, such as a password in the body.
-  package var secrets: [String] = []
+  package var secrets: [String] {
+    get { rare?.value.secrets ?? [] }
+    set { change { $0.secrets = newValue } }
+  }
   /// Makes the hooks for one submission of the command.
-  package var makeHooks: (@Sendable () -> any CommandHooks)?
+  package var makeHooks: (@Sendable () -> any CommandHooks)? {
+    get { rare?.value.makeHooks }
+    set { change { $0.makeHooks = newValue } }
+  }
   /// Where to decode, if that is slow enough to hold up other commands' tasks.
-  package var decodeQueue: DispatchQueue?
+  package var decodeQueue: DispatchQueue? {
+    get { rare?.value.decodeQueue }
+    set { change { $0.decodeQueue = newValue } }
+  }
   /// The cache module's setting, which the core only carries.
-  package var cacheSetting: (any Sendable)?
+  package var cacheSetting: (any Sendable)? {
+    get { rare?.value.cacheSetting }
+    set { change { $0.cacheSetting = newValue } }
+  }
+
+  /// What most commands leave alone, and so should not pay to copy.
+  private struct Rare {
+    var idempotency: Idempotency?
+    var acceptedStatuses: Set<Int>?
+    var secrets: [String] = []
+    var makeHooks: (@Sendable () -> any CommandHooks)?
+    var decodeQueue: DispatchQueue?
+    var cacheSetting: (any Sendable)?
+  }
 
   private static let successes: Set<Int> = Set(200...299)
 
+  private var rare: Box<Rare>?
+
   /// Makes the default options.
   public init() {}
+
+  func accepts(_ status: Int) -> Bool { rare?.value.acceptedStatuses?.contains(status) ?? (200...299).contains(status) }
+
+  private mutating func change(_ body: (inout Rare) -> Void) {
+    var value = rare?.value ?? Rare()
+    body(&value)
+    rare = Box(value)
+  }
 }

@@ -90,7 +90,8 @@ public struct Request<Output: Sendable>: Command {
   }
 
   private static func decode(_ response: HTTPResponse, _ coder: Coder) throws -> Output {
-    if Output.self == Data.self, let output = response.body as? Output { return output }
+    // A dynamic cast would cost more than all the rest of decoding.
+    if Output.self == Data.self { return unsafeBitCast(response.body, to: Output.self) }
     if Output.self == HTTPResponse.self, let output = response as? Output { return output }
     if Output.self == Void.self, let output = try coder.checkEnvelope(of: response) as? Output { return output }
     guard let type = Output.self as? any Decodable.Type, let output = try coder.decode(type, from: response) as? Output

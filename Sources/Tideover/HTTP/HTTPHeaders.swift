@@ -8,48 +8,105 @@ public struct HTTPHeaders: Sendable, Hashable {
     public var value: String
   }
 
-  /// Every field, in order.
-  public private(set) var fields: [Field] = []
+  private struct Lengths {
+    var name: Int
+    var value: Int
+  }
+
+  /// For each field its `Lengths`, its name and its value. Most fields of a reply are never read, and so never cost
+  /// a string.
+  private var storage: [UInt8] = []
 
   /// Makes an empty set of headers.
   public init() {}
+
+  /// Every field, in order.
+  public var fields: [Field] {
+    var fields: [Field] = []
+    visit { fields.append(Field(name: $0.text, value: $1.text)) }
+    return fields
+  }
 
   /// The values under `name` joined with commas; setting replaces them all.
   public subscript(name: String) -> String? {
     get {
       var joined: String?
-      for field in fields where field.name.equalsIgnoringCase(name) {
-        joined = joined.map { $0 + ", " + field.value } ?? field.value
-      }
+      visit(name) { value in joined = joined.map { $0 + ", " + value.text } ?? value.text }
       return joined
     }
     set {
-      removeAll { $0.equalsIgnoringCase(name) }
+      if contains(name) { removeAll { $0.equalsIgnoringCase(name) } }
       if let newValue { add(name, newValue) }
     }
   }
 
   /// The separate values under `name`, for fields such as `Set-Cookie` that cannot be joined.
   public func values(for name: String) -> [String] {
-    fields.filter { $0.name.equalsIgnoringCase(name) }.map(\.value)
+    var values: [String] = []
+    visit(name) { values.append($0.text) }
+    return values
   }
 
   /// Adds a field, keeping any others of the same name.
-  public mutating func add(_ name: String, _ value: String) { fields.append(Field(name: name, value: value)) }
+  public mutating func add(_ name: String, _ value: String) {
+    name.withBytes { name in value.withBytes { _ = add(name: name, value: $0) } }
+  }
 
-  package func contains(_ name: String) -> Bool { fields.contains { $0.name.equalsIgnoringCase(name) } }
+  var isEmpty: Bool { storage.isEmpty }
 
-  mutating func reserveCapacity(_ count: Int) { fields.reserveCapacity(count) }
+  package func contains(_ name: String) -> Bool {
+    var isFound = false
+    visit(name) { _ in isFound = true }
+    return isFound
+  }
 
-  package mutating func removeAll(named isRemoved: (String) -> Bool) { fields.removeAll { isRemoved($0.name) } }
+  mutating func reserve(bytes: Int) { storage.reserveCapacity(bytes) }
+
+  /// Returns the field's place.
+  @discardableResult
+  mutating func add(name: Bytes, value: Bytes) -> Int {
+    let (start, head) = (storage.count, MemoryLayout<Lengths>.size)
+    storage.append(contentsOf: repeatElement(0, count: head + name.count + value.count))
+    storage.withUnsafeMutableBytes { bytes in
+      bytes.storeBytes(of: Lengths(name: name.count, value: value.count), toByteOffset: start, as: Lengths.self)
+      UnsafeMutableRawBufferPointer(rebasing: bytes[(start + head)...]).copyMemory(from: .init(name))
+      UnsafeMutableRawBufferPointer(rebasing: bytes[(start + head + name.count)...]).copyMemory(from: .init(value))
+    }
+    return start
+  }
+
+  /// Adds a folded line to the last field's value, given the place that `add` returned for it.
+  mutating func continueField(at start: Int, with value: Bytes) {
+    storage.withUnsafeMutableBytes { bytes in
+      var lengths = bytes.loadUnaligned(fromByteOffset: start, as: Lengths.self)
+      lengths.value += 1 + value.count
+      bytes.storeBytes(of: lengths, toByteOffset: start, as: Lengths.self)
+    }
+    storage += [0x20] + value
+  }
+
+  func visit(_ body: (_ name: Bytes, _ value: Bytes) throws -> Void) rethrows {
+    try storage.withUnsafeBufferPointer { bytes in
+      var start = 0
+      while start < bytes.count {
+        let lengths = UnsafeRawBufferPointer(bytes).loadUnaligned(fromByteOffset: start, as: Lengths.self)
+        let name = start + MemoryLayout<Lengths>.size
+        start = name + lengths.name + lengths.value
+        try body(bytes.part(name..<name + lengths.name), bytes.part(name + lengths.name..<start))
+      }
+    }
+  }
+
+  package mutating func removeAll(named isRemoved: (String) -> Bool) {
+    var kept = HTTPHeaders()
+    visit { if !isRemoved($0.text) { kept.add(name: $0, value: $1) } }
+    self = kept
+  }
 
   /// Adds the fields of `defaults` whose names are not here yet.
   mutating func addMissing(from defaults: HTTPHeaders) {
-    guard !fields.isEmpty else {
-      self = defaults
-      return
-    }
-    fields += defaults.fields.filter { !contains($0.name) }
+    let own = self
+    if isEmpty { self = defaults } else { defaults.visit { if !own.contains($0.text) { add(name: $0, value: $1) } } }
   }
 
   /// Whether a request header is known to carry no secret, so that it may be logged or sent to another origin.
@@ -59,6 +116,11 @@ public struct HTTPHeaders: Sendable, Hashable {
     "Accept", "Accept-Encoding", "Accept-Language", "Cache-Control", "Content-Encoding", "Content-Language",
     "Content-Length", "Content-Type", "If-Range", "Range", "User-Agent",
   ]
+
+  private func visit(_ name: String, _ body: (Bytes) -> Void) {
+    guard !isEmpty else { return }
+    name.withBytes { name in visit { if $0.equalsIgnoringCase(name) { body($1) } } }
+  }
 }
 
 /// The stored form: one `name:value` line for each field.
@@ -70,13 +132,15 @@ extension HTTPHeaders {
     }
   }
 
-  package var lines: String { fields.map { $0.name + ":" + $0.value }.joined(separator: "\n") }
+  package var lines: String {
+    fields.map { $0.name + ":" + $0.value }.joined(separator: "\n")
+  }
 }
 
 extension HTTPHeaders: ExpressibleByDictionaryLiteral {
   /// Makes headers from names and values, in order.
   public init(dictionaryLiteral elements: (String, String)...) {
-    fields = elements.map { Field(name: $0.0, value: $0.1) }
+    for (name, value) in elements { add(name, value) }
   }
 }
 

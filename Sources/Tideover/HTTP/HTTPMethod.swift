@@ -3,8 +3,18 @@ public struct HTTPMethod: RawRepresentable, Hashable, Sendable, CustomStringConv
   /// The method as it is sent.
   public let rawValue: String
 
+  /// Whether the method may change something, as all but GET, HEAD and OPTIONS may.
+  public let isWrite: Bool
+  package let isRepeatable: Bool
+  let isUsable: Bool
+
   /// Makes a method from its name, which is case-sensitive.
-  public init(rawValue: String) { self.rawValue = rawValue }
+  public init(rawValue: String) {
+    self.rawValue = rawValue
+    isWrite = rawValue != "GET" && rawValue != "HEAD" && rawValue != "OPTIONS"
+    isRepeatable = !isWrite || rawValue == "PUT" || rawValue == "DELETE"
+    isUsable = rawValue.withBytes(\.isToken) && rawValue != "CONNECT"
+  }
 
   /// GET, a read.
   public static let get: HTTPMethod = HTTPMethod(rawValue: "GET")
@@ -21,11 +31,7 @@ public struct HTTPMethod: RawRepresentable, Hashable, Sendable, CustomStringConv
   /// DELETE, a repeatable write.
   public static let delete: HTTPMethod = HTTPMethod(rawValue: "DELETE")
 
-  /// Whether the method may change something, as all but GET, HEAD and OPTIONS may.
-  public var isWrite: Bool { self != .get && self != .head && self != .options }
-
   /// The method's name.
   public var description: String { rawValue }
 
-  package var isRepeatable: Bool { !isWrite || self == .put || self == .delete }
 }

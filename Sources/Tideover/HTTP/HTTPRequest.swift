@@ -54,27 +54,27 @@ public struct HTTPRequest: Sendable {
       }
     }
     if let type = body?.contentType, !headers.contains("Content-Type") { request.headers.add("Content-Type", type) }
-    guard method.rawValue.isToken, method.rawValue != "CONNECT" else {
+    guard method.isUsable else {
       throw InvalidRequest("\(method.rawValue.prefix(20).debugDescription) is not a usable HTTP method.")
     }
     guard method != .head || body == nil else { throw InvalidRequest("A HEAD request cannot have a body.") }
-    for field in request.headers.fields { try check(field) }
+    try request.headers.visit(check)
     return (request, request.parsedURL ?? url)
   }
 
-  private func check(_ field: HTTPHeaders.Field) throws {
-    guard field.name.isToken else {
-      let start = String(decoding: field.name.utf8.prefix { $0 > 0x20 && $0 != 0x3A }.prefix(40), as: UTF8.self)
+  private func check(_ name: Bytes, _ value: Bytes) throws {
+    guard name.isToken else {
+      let start = String(decoding: name.prefix { $0 > 0x20 && $0 != 0x3A }.prefix(40), as: UTF8.self)
       throw InvalidRequest("The header name that starts \(start.debugDescription) is not valid.")
     }
-    guard !field.value.utf8.contains(where: { $0.isControl && !$0.isBlank }) else {
-      throw InvalidRequest("The header \(field.name) contains a line break or another control character.")
+    guard !value.contains(where: { $0.isControl && !$0.isBlank }) else {
+      throw InvalidRequest("The header \(name.text) contains a line break or another control character.")
     }
     // Wrong framing would leave the server waiting, or make it read the body as a second request.
-    if field.name.equalsIgnoringCase("Content-Length"), Int(field.value.withoutBlanks) != body?.count ?? 0 {
+    if name.equalsIgnoringCase("Content-Length"), Int(value.trimmed.text) != body?.count ?? 0 {
       throw InvalidRequest("The header Content-Length does not match the body's size.")
     }
-    if field.name.equalsIgnoringCase("Transfer-Encoding") {
+    if name.equalsIgnoringCase("Transfer-Encoding") {
       throw InvalidRequest("The header Transfer-Encoding is set by the transport.")
     }
   }

@@ -11,7 +11,7 @@ extension AbsoluteURL {
 }
 
 /// The request that a 3xx reply asks for.
-struct Redirect {
+final class Redirect: Sendable {
   let request: HTTPRequest
   let url: AbsoluteURL
   /// A 301, 302 or 303 answered a write, which may therefore have been applied. `request` only fetches its result.

@@ -90,7 +90,7 @@ extension CommandQueue {
   /// Gives a command's result to its caller and to everyone who observes it.
   func complete<C: Command>(
     _ command: C, _ handle: CommandHandle<C.Output>, _ result: Result<C.Output, any Error>, isReported: Bool,
-    request: HTTPRequest? = nil
+    plan: Plan? = nil
   ) {
     var result = result
     if isReported, case .failure(var failure as CommandFailure) = result, !failure.wasShown,
@@ -100,7 +100,7 @@ extension CommandQueue {
       failure.wasShown = true
       result = .failure(failure)
     }
-    observers.completed(Completion(id: handle.id, command: command, result: result), request: request)
+    observers.completed(command, id: handle.id, result, plan: plan)
     handle.promise.resolve(result)
   }
 
@@ -108,7 +108,7 @@ extension CommandQueue {
   package func plan(request: HTTPRequest) throws -> (request: HTTPRequest, url: AbsoluteURL) {
     let base = try baseURL.get()
     var (request, url) = try request.checked(base: base)
-    guard !configuration.headers.fields.isEmpty else { return (request, url) }
+    guard !configuration.headers.isEmpty else { return (request, url) }
     var defaults = configuration.headers
     if let base, base.origin != url.origin { defaults.removeAll { !HTTPHeaders.isHarmless($0) } }
     request.headers.addMissing(from: defaults)
@@ -160,7 +160,7 @@ extension CommandQueue {
 
   /// Whether a request carries the authenticator's credentials. A hand-set `Authorization` is an account of its own.
   package func needsSignIn(_ request: HTTPRequest, to origin: Origin, options: CommandOptions) -> Bool {
-    options.requiresSignIn && configuration.authenticator?.configuration.origins.contains(origin) == true
+    options.requiresSignIn && configuration.authenticator?.serves(origin) == true
       && !request.headers.contains("Authorization")
   }
 

@@ -1,19 +1,20 @@
 import Foundation
 
+/// Outside the generic class, so that using it needs no lookup of type metadata.
+private struct WorkState {
+  var task: Task<Void, Never>?
+  var resultFetch: Redirect?
+}
+
 /// Carries out the scheduler's actions for one command.
 final class CommandWork<C: Command>: Work {
-  private struct State {
-    var task: Task<Void, Never>?
-    var resultFetch: Redirect?
-  }
-
   private let command: C
   private let plan: Plan
   private let queue: CommandQueue
   private let handle: CommandHandle<C.Output>
   private let isExplicit: Bool
   private let isDurable: Bool
-  private let state: Locked<State> = Locked(State())
+  private let state: Locked<WorkState> = Locked(WorkState())
 
   init(_ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, spec: Job.Spec) {
     self.command = command
@@ -31,7 +32,7 @@ final class CommandWork<C: Command>: Work {
       queue.observers.activity.set(activity)
       queue.observers.events.send(event(.submitted))
     case .start(let ticket):
-      launch { await self.attempt(job, ticket) }
+      launch(isQuick: startsQuickly) { await self.attempt(job, ticket) }
     case .interrupt:
       state.withLock { $0.task }?.cancel()
     case .reconcile(let serial, let failure):
@@ -71,7 +72,7 @@ final class CommandWork<C: Command>: Work {
 
   /// Puts a stored reply through this command's own checks, which may differ from those that it once passed.
   private func decodeStored(_ response: HTTPResponse) throws -> C.Output {
-    guard plan.options.acceptedStatuses.contains(response.status), coder.applicationError(in: response) == nil else {
+    guard plan.options.accepts(response.status), coder.applicationError(in: response) == nil else {
       throw CommandFailure(.status)
     }
     return try command.decode(response, using: coder)
@@ -84,27 +85,26 @@ final class CommandWork<C: Command>: Work {
   }
 
   /// Detached, because the thread that happens to start an attempt has nothing to do with its command.
-  private func launch(_ body: @escaping @Sendable () async -> Void) {
-    let task = Task.detached(operation: body)
+  private func launch(isQuick: Bool = false, _ body: @escaping @Sendable () async -> Void) {
+    let task = isQuick ? Task.startingHere(body) : Task.detached(operation: body)
     state.withLock { $0.task = task }
+  }
+
+  /// Whether the start of an attempt is short, and all ours, so that it need not wake another thread.
+  private var startsQuickly: Bool {
+    queue.pipeline.startsQuickly && plan.hooks == nil && handle.progressChanges == nil
+      && queue.configuration.authenticator?.configuration.hasOwnAuthorize != true
   }
 
   private func attempt(_ job: Job, _ ticket: Scheduler.Ticket) async {
     let engine = queue.engine
     let pipeline = queue.pipeline
-    let start = pipeline.clock.now
     queue.observers.events.send(event(.attemptStarted, attempt: ticket.number))
     var setting = Exchange.Setting(number: ticket.number, isInDoubt: ticket.isInDoubt) { [serial = ticket.serial] in
       engine.read { $0.mayTransmit(job, serial: serial) }
     }
     if ticket.fetchesResult { setting.resultFetch = state.withLock { $0.resultFetch } }
-    if let credentials = ticket.credentials, let authorize = queue.configuration.authenticator?.configuration.authorize
-    {
-      setting.authorize = { request in
-        try authorize(&request, credentials)
-        return [credentials.token]
-      }
-    }
+    setting.authorize = queue.configuration.authenticator?.configuration.authorize
     setting.credentials = ticket.credentials
     if let progress = handle.progressChanges {
       setting.monitor = TransferMonitor(clock: pipeline.clock, timeout: plan.timeout, publish: progress.set) {
@@ -112,7 +112,9 @@ final class CommandWork<C: Command>: Work {
       }
     }
     let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
-    let (verdict, response) = await exchange.verdict(coder: coder) { [self] in try command.decode($0, using: $1) }
+    let (verdict, response) = await exchange.verdict(coder: coder) { [self] in
+      delivering(try command.decode($0, using: $1))
+    }
 
     if let cache = queue.configuration.commandCache, case let urls = exchange.changedURLs(after: response),
       !urls.isEmpty
@@ -125,7 +127,7 @@ final class CommandWork<C: Command>: Work {
     switch verdict {
     case .success(let output):
       if let hooks = plan.hooks, let response { await hooks.didValidate(response) }
-      result = .success(delivering(output))
+      result = .success(output)
     case .failure(var diagnosis):
       failure = diagnosis.failure
       if diagnosis.fetchesResult { state.withLock { $0.resultFetch = exchange.record.resultFetch } }
@@ -137,7 +139,8 @@ final class CommandWork<C: Command>: Work {
     }
     queue.observers.events.send(
       event(
-        .attemptEnded, attempt: ticket.number, status: response?.status, duration: pipeline.clock.now - start, failure))
+        .attemptEnded, attempt: ticket.number, status: response?.status,
+        duration: pipeline.clock.now - Duration(clampingSeconds: ticket.startedAt), failure))
     engine.send(.attemptEnded(job, serial: ticket.serial, result))
   }
 
@@ -182,7 +185,7 @@ final class CommandWork<C: Command>: Work {
     if isDurable, case .failure(let failure as CommandFailure) = result {
       isReported = isReported && failure.isConclusive && failure.attempts > 0
     }
-    queue.complete(command, handle, result, isReported: isReported, request: plan.request)
+    queue.complete(command, handle, result, isReported: isReported, plan: plan)
   }
 
   private func event(

@@ -20,11 +20,10 @@ final class HealthCheckWork: Work {
         let setting = Exchange.Setting(number: 1, isInDoubt: false) {
           self.engine.read { $0.mayTransmit(job, serial: serial) }
         }
+        let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
         let result: Scheduler.AttemptResult =
-          switch await Exchange(plan, pipeline: pipeline, setting: setting).verdict(coder: pipeline.coder, { _, _ in })
-            .0
-          {
-          case .success: .success {}
+          switch await exchange.verdict(coder: pipeline.coder, { _, _ in {} }).0 {
+          case .success(let output): .success(output)
           case .failure(let diagnosis): .failure(diagnosis)
           }
         engine.send(.attemptEnded(job, serial: serial, result))

@@ -6,6 +6,8 @@ final class Engine: Sendable {
     var isDraining: Bool = false
     var alarmTime: Instant = .infinity
     var eventCount: Int = 0
+    /// An empty array with room in it, for the drainer to trade for the scheduler's.
+    var spare: [Scheduler.Action] = []
     var accounts: [ObjectIdentifier: WeakAccount] = [:]
   }
 
@@ -17,6 +19,7 @@ final class Engine: Sendable {
   let incidentEvents: Broadcast<IncidentEvent> = Broadcast()
   let failureListener: Locked<(@Sendable (CommandFailure) async -> Void)?> = Locked(nil)
 
+  private let usesSystemClock: Bool
   private let state: Locked<State>
   private let alarm: Locked<Registration?> = Locked(nil)
   private let networkWatch: Locked<Registration?> = Locked(nil)
@@ -24,6 +27,7 @@ final class Engine: Sendable {
 
   init(_ configuration: RecoveryCenter.Configuration, connectivity: any Connectivity) {
     clock = configuration.clock
+    usesSystemClock = clock is SystemClock
     let status = connectivity.status
     state = Locked(State(scheduler: Scheduler(policy: configuration.policy, network: status, seed: configuration.seed)))
     networkWatch.exchange(connectivity.observe { [weak self] in self?.send(.networkChanged($0)) })
@@ -41,7 +45,7 @@ final class Engine: Sendable {
       let usesStore = state.accounts.values.contains {
         $0.record?.snapshot.phase == .busy && $0.record?.refreshTrack == nil
       }
-      return (state.eventCount, state.scheduler.running.count, state.isDraining || usesStore)
+      return (state.eventCount, state.scheduler.running.elements.count, state.isDraining || usesStore)
     }
   }
 
@@ -62,14 +66,16 @@ final class Engine: Sendable {
   }
 
   private func send(_ event: Scheduler.Event, alarmTime: Instant?) {
-    let now = max(clock.now.seconds, alarmTime ?? 0)
+    let now = max(usesSystemClock ? SystemClock.seconds : clock.now.seconds, alarmTime ?? 0)
     var batch: [Scheduler.Action] = []
     var wake: Instant?
     var drains = state.withLock { state in
       if alarmTime == state.alarmTime { state.alarmTime = .infinity }
       state.eventCount += 1
       state.scheduler.handle(event, at: now)
-      return !state.isDraining && Self.takeWork(from: &state, &batch, &wake)
+      guard !state.isDraining else { return false }
+      swap(&batch, &state.spare)
+      return Self.takeWork(from: &state, &batch, &wake)
     }
     while drains {
       if let time = wake {
@@ -92,6 +98,7 @@ final class Engine: Sendable {
     wake = state.scheduler.nextWake.flatMap { $0 < state.alarmTime ? $0 : nil }
     state.alarmTime = wake ?? state.alarmTime
     state.isDraining = !batch.isEmpty || wake != nil
+    if !state.isDraining, batch.capacity < 1024 { swap(&batch, &state.spare) }
     return state.isDraining
   }
 

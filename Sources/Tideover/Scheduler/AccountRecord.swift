@@ -16,7 +16,7 @@ final class AccountRecord: @unchecked Sendable {
   var registration: Registration?
 
   /// Every unfinished job that needs this account, wherever it waits.
-  var jobs: [Int: Job] = [:]
+  var jobs: Roster<Job.AccountSlot> = Roster()
   var tracks: [Track] = []
   /// The track of the refresh that this account is waiting for.
   var refreshTrack: Track?

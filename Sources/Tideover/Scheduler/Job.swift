@@ -80,6 +80,21 @@ final class Job: Timed, @unchecked Sendable {
     static func move(_ element: Job, to index: Int) { element.waitingIndex = index }
   }
 
+  enum LineSlot: HeapSlot {
+    static func index(of element: Job) -> Int { element.lineIndex }
+    static func move(_ element: Job, to index: Int) { element.lineIndex = index }
+  }
+
+  enum AccountSlot: HeapSlot {
+    static func index(of element: Job) -> Int { element.accountIndex }
+    static func move(_ element: Job, to index: Int) { element.accountIndex = index }
+  }
+
+  enum RunningSlot: HeapSlot {
+    static func index(of element: Job) -> Int { element.runningIndex }
+    static func move(_ element: Job, to index: Int) { element.runningIndex = index }
+  }
+
   let id: Int
   let line: Line
   var spec: Spec
@@ -108,6 +123,9 @@ final class Job: Timed, @unchecked Sendable {
 
   private var queueIndex: Int = -1
   private var waitingIndex: Int = -1
+  private var lineIndex: Int = -1
+  private var accountIndex: Int = -1
+  private var runningIndex: Int = -1
 
   init(id: Int, line: Line, spec: Spec) {
     self.id = id

@@ -8,7 +8,7 @@ final class Line: @unchecked Sendable {
   /// A request that may probe its origin at no risk.
   var healthCheck: (spec: Job.Spec, work: any Work)?
 
-  var jobs: [Int: Job] = [:]
+  var jobs: Roster<Job.LineSlot> = Roster()
   var running: Int = 0
   /// The number of unfinished explicit commands.
   var activity: Int = 0
@@ -23,5 +23,5 @@ final class Line: @unchecked Sendable {
     self.account = account
   }
 
-  var jobsInOrder: [Job] { jobs.values.sorted { $0.id < $1.id } }
+  var jobsInOrder: [Job] { jobs.elements.sorted { $0.id < $1.id } }
 }

@@ -46,7 +46,7 @@ extension Scheduler {
     (job.isProbe, job.isOnWire, job.isInterrupted) = (isProbe, false, false)
     if isProbe { track.origin.outage?.probesInFlight += 1 }
     job.line.running += 1
-    running[job.id] = job
+    running.insert(job)
     rearm(job)
     changed(track)
     if let account = job.account {
@@ -56,7 +56,7 @@ extension Scheduler {
     }
     let ticket = Ticket(
       serial: job.serial, number: job.attempts, isInDoubt: job.isInDoubt,
-      fetchesResult: job.history?.fetchesResult == true, credentials: credentials)
+      fetchesResult: job.history?.fetchesResult == true, startedAt: now, credentials: credentials)
     emit(.start(ticket), for: job)
   }
 
@@ -89,7 +89,7 @@ extension Scheduler {
   /// Gives back the slot of a running job.
   mutating func release(_ job: Job) {
     job.line.running -= 1
-    running[job.id] = nil
+    running.remove(job)
     touch(job.line)
     if let origin = job.track?.origin, job.isProbe, job.originEpoch == origin.epoch {
       origin.outage?.probesInFlight -= 1

@@ -136,7 +136,7 @@ extension Scheduler {
     let tracks = incident.tracks.filter(\.prompts)
     let origins = tracks.compactMap(\.heldBy)
     let jobs = tracks.flatMap(\.waiting.elements).sorted { $0.id < $1.id }
-    for job in running.values where tracks.contains(where: { $0 === job.track }) { job.past.isLastAttempt = true }
+    for job in running.elements where tracks.contains(where: { $0 === job.track }) { job.past.isLastAttempt = true }
     for job in jobs {
       var failure = waitingFailure(of: job) ?? failure(of: incident).shared
       failure.wasShown = true

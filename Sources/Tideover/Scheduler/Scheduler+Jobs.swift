@@ -14,8 +14,8 @@ package struct EarlierDoubt: Sendable {
 /// A command's way in, and its way out.
 extension Scheduler {
   mutating func submit(_ job: Job, _ prerequisites: Int, doubt: EarlierDoubt?, parent: Job?) {
-    job.line.jobs[job.id] = job
-    job.account?.jobs[job.id] = job
+    job.line.jobs.insert(job)
+    job.account?.jobs.insert(job)
     if job.spec.isExplicit { job.line.activity += 1 }
     job.deadline = now + job.spec.deadline
     job.unmetPrerequisites = prerequisites
@@ -136,8 +136,8 @@ extension Scheduler {
     detach(job)
     job.phase = .finished
     wake(job, at: .infinity)
-    job.line.jobs[job.id] = nil
-    job.account?.jobs[job.id] = nil
+    job.line.jobs.remove(job)
+    job.account?.jobs.remove(job)
     if job.spec.isExplicit { job.line.activity -= 1 }
     emit(.finish(outcome, activity: job.line.activity), for: job)
     job.work = nil

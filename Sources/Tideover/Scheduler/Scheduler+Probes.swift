@@ -96,7 +96,7 @@ extension Scheduler {
     }
     guard let best else {
       // A repeatable command that is probing right now will be back.
-      guard !running.values.contains(where: { $0.isProbe && $0.track?.origin === origin }) else { return nil }
+      guard !running.elements.contains(where: { $0.isProbe && $0.track?.origin === origin }) else { return nil }
       let untried = candidates.filter { triedAt($0.key.endpoint) == -.infinity }
       return inOrder(untried.isEmpty ? candidates : untried).map {
         Probe(track: $0, dueAt: time(outage.nextWriteProbeAt))

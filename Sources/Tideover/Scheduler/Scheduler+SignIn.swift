@@ -31,7 +31,7 @@ extension Scheduler {
     guard snapshot.version > old.version else { return }
     account.snapshot = snapshot
     if snapshot.boundary != old.boundary {
-      for job in account.jobs.values.sorted(by: { $0.id < $1.id }) {
+      for job in account.jobs.elements.sorted(by: { $0.id < $1.id }) {
         stop(job, .failure(CommandFailure(.accountChanged)))
       }
     } else if let failure = snapshot.failure, failure.number != old.failure?.number {

@@ -20,7 +20,9 @@ extension Scheduler {
 
   private mutating func attach(_ job: Job) -> Track {
     let spec = job.spec
-    let origin = origins[spec.origin] ?? OriginRecord(spec.origin, serial: nextSerial())
+    let busy = job.line.openTracks.first?.origin ?? running.elements.last?.track?.origin
+    let known = busy?.origin == spec.origin ? busy : origins[spec.origin]
+    let origin = known ?? OriginRecord(spec.origin, serial: nextSerial())
     if origin.tracks.isEmpty { becameBusy(origin) }
     if spec.isExplicit, origin.outage?.wasCancelled == true { restartGrace(origin) }
     let isRead = !spec.isWrite || job.history?.fetchesResult == true

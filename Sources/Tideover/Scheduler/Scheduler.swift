@@ -57,12 +57,13 @@ struct Scheduler {
     var number: Int
     var isInDoubt: Bool
     var fetchesResult: Bool
+    var startedAt: Instant
     var credentials: Credentials?
   }
 
   enum JobAction {
     case submitted(activity: Int)
-    case start(Ticket)
+    indirect case start(Ticket)
     /// Cancel the attempt or reconcile step in progress.
     case interrupt
     indirect case reconcile(serial: Int, CommandFailure)
@@ -92,7 +93,7 @@ struct Scheduler {
 
   var origins: [Origin: OriginRecord] = [:]
   var incidents: [IncidentRecord.Key: IncidentRecord] = [:]
-  var running: [Int: Job] = [:]
+  var running: Roster<Job.RunningSlot> = Roster()
   /// When a host beyond this device last answered.
   var lastRemoteAnswerAt: Instant = -.infinity
   /// Whether the device has been offline for longer than the grace period.

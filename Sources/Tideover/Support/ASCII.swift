@@ -13,14 +13,7 @@ extension UInt8 {
 extension String {
   /// Compares as HTTP compares names: by bytes, ignoring ASCII case.
   package func equalsIgnoringCase(_ other: String) -> Bool {
-    guard utf8.count == other.utf8.count else { return false }
-    var (left, right) = (self, other)
-    return left.withUTF8 { left in right.withUTF8 { left.elementsEqual($0) { $0.lowercased == $1.lowercased } } }
-  }
-
-  /// Whether this may be a method or a header name (RFC 9110, section 5.6.2).
-  var isToken: Bool {
-    !isEmpty && utf8.allSatisfy { $0.isLetter || $0.isDigit || $0.isOne(of: "-_!#$%&'*+.^`|~") }
+    utf8.count == other.utf8.count && withBytes { own in other.withBytes(own.equalsIgnoringCase) }
   }
 }
 

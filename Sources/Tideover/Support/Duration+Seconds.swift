@@ -1,5 +1,8 @@
 extension Duration {
-  package var seconds: Double { Double(components.seconds) + Double(components.attoseconds) * 1e-18 }
+  package var seconds: Double {
+    let (whole, attoseconds) = components
+    return Double(whole) + Double(attoseconds) * 1e-18
+  }
 
   /// Clamps to between zero and about thirty years, where `.seconds(_:)` would trap.
   package init(clampingSeconds seconds: Double) {

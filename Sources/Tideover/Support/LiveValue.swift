@@ -1,10 +1,15 @@
 /// A value that can be read at any time, and followed.
 package final class LiveValue<Value: Sendable & Equatable>: Sendable {
-  private let latest: Locked<Value>
-  /// Released by `end`, which ends the streams.
-  private let changes: Locked<Broadcast<Value>?> = Locked(Broadcast())
+  private struct State {
+    var value: Value
+    /// Made for the first follower, and released by `end`, which ends the streams.
+    var changes: Broadcast<Value>?
+    var hasEnded: Bool = false
+  }
 
-  package init(_ value: Value) { latest = Locked(value) }
+  private let state: Locked<State>
+
+  package init(_ value: Value) { state = Locked(State(value: value)) }
 
   static func ended(_ value: Value) -> LiveValue {
     let live = LiveValue(value)
@@ -12,18 +17,32 @@ package final class LiveValue<Value: Sendable & Equatable>: Sendable {
     return live
   }
 
-  package var value: Value { latest.current }
+  package var value: Value { state.withLock { $0.value } }
 
   /// The value now and after each change. A slow reader gets only the latest.
   package func updates<Output: Sendable>(_ transform: @escaping @Sendable (Value) -> Output?) -> AsyncStream<Output> {
-    (changes.current ?? Broadcast()).stream(buffering: .bufferingNewest(1), first: { transform(value) }, transform)
+    let changes = state.withLock { state in
+      let changes = state.changes ?? Broadcast()
+      if !state.hasEnded { state.changes = changes }
+      return changes
+    }
+    return changes.stream(buffering: .bufferingNewest(1), first: { transform(value) }, transform)
   }
 
   package func set(_ value: Value) {
-    if latest.exchange(value) != value { changes.current?.send(value) }
+    let changes = state.withLock { state in
+      defer { state.value = value }
+      return state.value == value ? nil : state.changes
+    }
+    changes?.send(value)
   }
 
-  package func end() { changes.exchange(nil) }
+  package func end() {
+    _ = state.withLock { state in
+      state.hasEnded = true
+      return state.changes.take()
+    }
+  }
 }
 
 typealias LiveCount = LiveValue<Int>

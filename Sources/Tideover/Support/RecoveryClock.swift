@@ -20,6 +20,9 @@ struct SystemClock: RecoveryClock {
 
   private static let queue: DispatchQueue = DispatchQueue(label: "tideover.clock")
 
+  /// The same as `now`, without the cost of 128-bit division.
+  static var seconds: Double { Double(DispatchTime.now().uptimeNanoseconds) / 1e9 }
+
   var now: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds) }
   var date: Date { Date() }
 

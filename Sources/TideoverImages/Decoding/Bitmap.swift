@@ -16,31 +16,26 @@ struct Bitmap {
   /// Colours are weighted by their alpha, so that what is hidden under transparency does not bleed out.
   func resized(to target: PixelSize) -> Bitmap {
     guard target != size else { return self }
-    let (columns, rows) = (
-      Self.taps(from: size.width, to: target.width), Self.taps(from: size.height, to: target.height)
-    )
-    // A ring of filtered rows, as many as one output row draws on.
-    let depth = rows.map(\.weights.count).max() ?? 1
-    var ring = [SIMD4<Float>](repeating: .zero, count: depth * target.width)
-    var line = [SIMD4<Float>](repeating: .zero, count: size.width)
+    let (columns, rows) = (Taps(from: size.width, to: target.width), Taps(from: size.height, to: target.height))
+    // A ring of filtered rows, as many as one output row draws on; then one input row, and one output row.
+    let count = rows.span * target.width
+    let scratch = UnsafeMutablePointer<SIMD4<Float>>.allocate(capacity: count + size.width + target.width)
+    defer { scratch.deallocate() }
+    let (ring, line, sums) = (scratch, scratch + count, scratch + count + size.width)
     var result = Bitmap(target)
     var nextRow = 0
-    for (y, row) in rows.enumerated() {
-      while nextRow < row.start + row.weights.count {
-        read(row: nextRow, into: &line)
-        line.withUnsafeBufferPointer { line in
-          for (x, column) in columns.enumerated() {
-            var sum = SIMD4<Float>.zero
-            for index in column.weights.indices { sum += line[column.start + index] * column.weights[index] }
-            ring[nextRow % depth * target.width + x] = sum
-          }
-        }
+    for y in 0..<target.height {
+      while nextRow < rows.starts[y] + rows.span {
+        read(row: nextRow, into: line)
+        columns.filter(line, into: ring + nextRow % rows.span * target.width)
         nextRow += 1
       }
-      var sums = [SIMD4<Float>](repeating: .zero, count: target.width)
-      for (index, weight) in row.weights.enumerated() {
-        let start = (row.start + index) % depth * target.width
-        for x in sums.indices { sums[x] += ring[start + x] * weight }
+      sums.initialize(repeating: .zero, count: target.width)
+      for index in 0..<rows.span {
+        let (source, weight) = (
+          ring + (rows.starts[y] + index) % rows.span * target.width, rows.weights[y * rows.span + index]
+        )
+        for x in 0..<target.width { sums[x] += source[x] * weight }
       }
       result.write(sums, row: y)
     }
@@ -63,39 +58,59 @@ struct Bitmap {
     return result
   }
 
-  private func read(row: Int, into line: inout [SIMD4<Float>]) {
-    pixels.withUnsafeBufferPointer { pixels in
-      line.withUnsafeMutableBufferPointer { line in
-        for x in line.indices {
-          let at = (row * size.width + x) * 4
-          line[x] = SIMD4(Float(pixels[at]), Float(pixels[at + 1]), Float(pixels[at + 2]), 1) * Float(pixels[at + 3])
+  private func read(row: Int, into line: UnsafeMutablePointer<SIMD4<Float>>) {
+    pixels.withUnsafeBytes { pixels in
+      for x in 0..<size.width {
+        let bytes = pixels.loadUnaligned(fromByteOffset: (row &* size.width &+ x) &* 4, as: SIMD4<UInt8>.self)
+        let pixel = SIMD4(Float(bytes.x), Float(bytes.y), Float(bytes.z), Float(bytes.w))
+        line[x] = SIMD4(pixel.x, pixel.y, pixel.z, 1) * pixel.w
+      }
+    }
+  }
+
+  private mutating func write(_ sums: UnsafePointer<SIMD4<Float>>, row: Int) {
+    pixels.withUnsafeMutableBufferPointer { [width = size.width] pixels in
+      for x in 0..<width where sums[x].w >= 0.5 {
+        var value = sums[x] / sums[x].w
+        value.w = sums[x].w
+        for channel in 0..<4 {
+          pixels[(row * width + x) * 4 + channel] = UInt8(
+            truncatingIfNeeded: Int32(min(max(value[channel], 0), 255) + 0.5))
         }
       }
     }
   }
+}
 
-  private mutating func write(_ sums: [SIMD4<Float>], row: Int) {
-    for (x, sum) in sums.enumerated() where sum.w >= 0.5 {
-      var value = sum / sum.w
-      value.w = sum.w
-      for channel in 0..<4 {
-        pixels[(row * size.width + x) * 4 + channel] = UInt8(min(max(value[channel], 0), 255) + 0.5)
-      }
-    }
-  }
+/// For each output position, the `span` input positions that it draws on, and their weights.
+private struct Taps {
+  let span: Int
+  private(set) var starts: [Int] = []
+  private(set) var weights: [Float] = []
 
-  /// For each output position, the input positions that it draws on and their weights.
-  private static func taps(from input: Int, to output: Int) -> [(start: Int, weights: [Float])] {
+  init(from input: Int, to output: Int) {
     let scale = Double(input) / Double(output)
-    return (0..<output).map { position in
+    span = min(Int((4 * scale).rounded(.up)), input)
+    for position in 0..<output {
       let centre = (Double(position) + 0.5) * scale
-      let range = max(Int(centre - 2 * scale + 0.5), 0)..<min(Int(centre + 2 * scale + 0.5), input)
-      let weights = range.map { index -> Double in
+      let start = min(max(Int(centre - 2 * scale + 0.5), 0), input - span)
+      let own = (start..<start + span).map { index -> Double in
         let x = abs(Double(index) + 0.5 - centre) / scale
         return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? ((-0.5 * x + 2.5) * x - 4) * x + 2 : 0
       }
-      let total = weights.reduce(0, +)
-      return (range.lowerBound, weights.map { Float($0 / total) })
+      let total = own.reduce(0, +)
+      starts.append(start)
+      weights += own.map { Float($0 / total) }
+    }
+  }
+
+  func filter(_ input: UnsafePointer<SIMD4<Float>>, into output: UnsafeMutablePointer<SIMD4<Float>>) {
+    weights.withUnsafeBufferPointer { weights in
+      for (position, start) in starts.enumerated() {
+        var sum = SIMD4<Float>.zero
+        for index in 0..<span { sum += input[start &+ index] * weights[position &* span &+ index] }
+        output[position] = sum
+      }
     }
   }
 }

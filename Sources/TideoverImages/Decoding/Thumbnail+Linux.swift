@@ -62,7 +62,7 @@ extension Thumbnail {
       tjDecompress2(
         decoder, input.baseAddress, UInt(input.count), &bitmap.pixels, Int32(bitmap.size.width), 0,
         Int32(bitmap.size.height),
-        (isCMYK ? TJPF_CMYK : TJPF_RGBA).rawValue, TJFLAG_LIMITSCANS))
+        (isCMYK ? TJPF_CMYK : TJPF_RGBA).rawValue, TJFLAG_LIMITSCANS | (divisor > 1 ? TJFLAG_FASTUPSAMPLE : 0)))
     guard isCMYK else { return (bitmap, size) }
     let mask: UInt8 = isAdobe ? 0 : 255
     for at in stride(from: 0, to: bitmap.pixels.count, by: 4) {

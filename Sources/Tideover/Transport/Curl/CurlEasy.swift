@@ -11,7 +11,9 @@ final class CurlEasy {
   private var localPort: Int32 = 0
   private let errorText: UnsafeMutablePointer<CChar>
   private var transfer: CurlTransfer?
-  private var headerList: UnsafeMutablePointer<curl_slist>?
+  private var headerLines: HeaderLines?
+  /// What the handle is set up for. Nothing that depends only on this is set again for the next such transfer.
+  private var route: (origin: Origin, mayPause: Bool?)?
   /// Unlike `Data`, this keeps its bytes at one address.
   private var body: NSData?
 
@@ -53,7 +55,6 @@ final class CurlEasy {
 
   deinit {
     curl_easy_cleanup(handle)
-    curl_slist_free_all(headerList)
     errorText.deallocate()
   }
 
@@ -62,14 +63,11 @@ final class CurlEasy {
     self.transfer = transfer
     errorText[0] = 0
     let request = transfer.request
-    let origin = transfer.url.origin
-    // libcurl buffers a paused HTTP/2 stream's whole window, up to 32 MB. Over HTTP/1.1, TCP holds the sender back.
-    let mayPause = transfer.sink?.mayPause == true
-    let multiplexes = origin.isSecure && !mayPause
-    set(CURLOPT_HTTP_VERSION, Int(multiplexes ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1))
-    set(CURLOPT_PIPEWAIT, multiplexes ? 1 : 0)
-    set(CURLOPT_BUFFERSIZE, transfer.sink == nil ? 16 << 10 : mayPause ? 64 << 10 : 512 << 10)
-    guard setRoute(to: origin) else { return false }
+    let (origin, mayPause) = (transfer.url.origin, transfer.sink?.mayPause)
+    if route?.origin != origin || route?.mayPause != mayPause {
+      guard setRoute(to: origin, mayPause: mayPause) else { return false }
+      route = (origin, mayPause)
+    }
 
     set(CURLOPT_HTTPGET, 1)
     if request.method == .head { set(CURLOPT_NOBODY, 1) }
@@ -88,19 +86,20 @@ final class CurlEasy {
     let isPlainGet = request.method == .get && !hasBody
     _ = tide_set_text(handle, CURLOPT_CUSTOMREQUEST, isPlainGet ? nil : request.method.rawValue)
 
-    // To libcurl, "Name;" is a header with an empty value, and "Name:" removes one of its own.
-    for field in request.headers.fields {
-      addHeader(field.value.utf8.allSatisfy(\.isBlank) ? field.name + ";" : field.name + ": " + field.value)
+    if headerLines?.headers != request.headers || headerLines?.hasBody != hasBody {
+      headerLines = HeaderLines(request.headers, hasBody: hasBody)
+      _ = tide_set_pointer(handle, CURLOPT_HTTPHEADER, headerLines?.list)
     }
-    if !request.headers.contains("Accept-Encoding") { addHeader("Accept-Encoding: gzip, deflate") }
-    if hasBody, !request.headers.contains("Content-Type") { addHeader("Content-Type:") }
-    if hasBody, !request.headers.contains("Expect") { addHeader("Expect:") }
-    _ = tide_set_pointer(handle, CURLOPT_HTTPHEADER, headerList)
     return tide_set_text(handle, CURLOPT_URL, transfer.url.text) == CURLE_OK
   }
 
-  /// Sets the proxy, pins and client certificate, which libcurl also uses to tell connections apart.
-  private func setRoute(to origin: Origin) -> Bool {
+  /// Sets what libcurl tells connections apart by, and its buffer. `mayPause` is nil for a reply that has no sink.
+  private func setRoute(to origin: Origin, mayPause: Bool?) -> Bool {
+    // libcurl buffers a paused HTTP/2 stream's whole window, up to 32 MB. Over HTTP/1.1, TCP holds the sender back.
+    let multiplexes = origin.isSecure && mayPause != true
+    set(CURLOPT_HTTP_VERSION, Int(multiplexes ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1))
+    set(CURLOPT_PIPEWAIT, multiplexes ? 1 : 0)
+    set(CURLOPT_BUFFERSIZE, mayPause.map { $0 ? 64 << 10 : 512 << 10 } ?? 16 << 10)
     let followsSystem = options.proxy.isSystem && !origin.isLoopback
     var texts = [(CURLOPT_PROXY, followsSystem ? nil : options.proxy.url?.absoluteString ?? "")]
     if !options.pinnedKeys.isEmpty || !options.clientCertificates.isEmpty {
@@ -124,8 +123,6 @@ final class CurlEasy {
   func finish(_ code: CURLcode) {
     guard let transfer else { return }
     self.transfer = nil
-    curl_slist_free_all(headerList)
-    headerList = nil
     body = nil
     // A server may answer and hang up without reading the request's body. Its answer still counts.
     let onlySendingFailed = (code == CURLE_HTTP2_STREAM || code == CURLE_SEND_ERROR) && transfer.hasWholeReply
@@ -148,8 +145,6 @@ final class CurlEasy {
   }()
 
   private func set(_ option: CURLoption, _ value: Int) { _ = tide_set_long(handle, option, value) }
-
-  private func addHeader(_ line: String) { headerList = curl_slist_append(headerList, line) ?? headerList }
 
   private static func owner(_ context: UnsafeMutableRawPointer?) -> CurlEasy? {
     context.map { Unmanaged<CurlEasy>.fromOpaque($0) }?.takeUnretainedValue()

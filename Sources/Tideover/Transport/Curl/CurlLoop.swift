@@ -20,12 +20,15 @@ final class CurlLoop: Sendable {
     }
   }
 
+  /// Small batches keep replies flowing to the app's threads while this one is busy sending.
+  private static let startsPerTurn: Int = 8
+
   private let mailbox: Locked<Mailbox> = Locked(Mailbox())
   private let options: TransportOptions
 
   init(options: TransportOptions) { self.options = options }
 
-  func start(_ transfer: CurlTransfer, continuation: CheckedContinuation<HTTPResponse, any Error>) {
+  func start(_ transfer: CurlTransfer, continuation: UnsafeContinuation<HTTPResponse, any Error>) {
     do {
       try mailbox.withLock { mailbox in
         if transfer.isCancelled { throw TransportError(.cancelled, stage: .notSent) }
@@ -77,24 +80,24 @@ final class CurlLoop: Sendable {
     sigaddset(&signals, SIGPIPE)
     pthread_sigmask(SIG_BLOCK, &signals, nil)
 
-    var starting: [CurlTransfer] = []
+    var starting: ArraySlice<CurlTransfer> = []
     var cancelling: [CurlTransfer] = []
     var resuming: [CurlTransfer] = []
     while true {
       let (isStopped, maySleep) = mailbox.withLock { mailbox in
-        swap(&starting, &mailbox.starting)
+        if starting.isEmpty { (starting, mailbox.starting) = (mailbox.starting[...], []) }
         swap(&cancelling, &mailbox.cancelling)
         swap(&resuming, &mailbox.resuming)
         mailbox.isAsleep = starting.isEmpty && cancelling.isEmpty && resuming.isEmpty && !mailbox.isStopped
         return (mailbox.isStopped, mailbox.isAsleep)
       }
       if isStopped { return multi.close() }
-      // Adding sends nothing yet, so a transfer cancelled in the same batch never leaves.
-      for transfer in starting { multi.add(transfer) }
       for transfer in cancelling { multi.cancel(transfer) }
+      for transfer in starting.prefix(Self.startsPerTurn) where transfer.continuation != nil { multi.add(transfer) }
+      starting = starting.count > Self.startsPerTurn ? starting.dropFirst(Self.startsPerTurn) : []
       for transfer in resuming { multi.resume(transfer) }
       resuming.removeAll()
-      starting.removeAll(keepingCapacity: true)
+
       cancelling.removeAll(keepingCapacity: true)
       multi.turn(maySleep: maySleep) { mailbox.withLock { $0.isAsleep = false } }
     }

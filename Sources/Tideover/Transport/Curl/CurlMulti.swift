@@ -66,8 +66,8 @@ final class CurlMulti: @unchecked Sendable {
   }
 
   func cancel(_ transfer: CurlTransfer) {
-    guard let handle = transfer.handle else { return }
     transfer.abort(TransportError(.cancelled, stage: transfer.stage))
+    guard let handle = transfer.handle else { return transfer.complete() }
     finish(handle, CURLE_ABORTED_BY_CALLBACK)
   }
 
@@ -85,15 +85,21 @@ final class CurlMulti: @unchecked Sendable {
         return
       }
       curl_multi_socket_action(multi, descriptor, flags, &running)
+      finishEnded()
     }
     if millisecondsToTimer == 0 {
       timer = nil
       curl_multi_socket_action(multi, CURL_SOCKET_TIMEOUT, 0, &running)
     }
-    while let message = curl_multi_info_read(multi, &running)?.pointee {
+    finishEnded()
+    for transfer in streaming where !transfer.flush() { cancel(transfer) }
+  }
+
+  private func finishEnded() {
+    var left: Int32 = 0
+    while let message = curl_multi_info_read(multi, &left)?.pointee {
       if message.msg == CURLMSG_DONE, let handle = message.easy_handle { finish(handle, message.data.result) }
     }
-    for transfer in streaming where !transfer.flush() { cancel(transfer) }
   }
 
   private var millisecondsToTimer: Int32 {

@@ -6,7 +6,7 @@
 final class CurlTransfer: @unchecked Sendable {
   let request: HTTPRequest
   let url: AbsoluteURL
-  var continuation: CheckedContinuation<HTTPResponse, any Error>?
+  var continuation: UnsafeContinuation<HTTPResponse, any Error>?
   var isCancelled: Bool = false
   /// The libcurl handle, while it carries this transfer.
   var handle: UnsafeMutableRawPointer?
@@ -70,6 +70,7 @@ final class CurlTransfer: @unchecked Sendable {
   func flush() -> Bool { reading { try reader.flush() } }
 
   func complete() {
+    guard continuation != nil else { return }
     _ = flush()
     if let error { finish(.failure(error)) } else { finish(Result { try reader.finish() }) }
   }

@@ -19,7 +19,7 @@ public final class CurlTransport: Transport {
     let transfer = try CurlTransfer(context, options: options)
     defer { withExtendedLifetime(self) {} }
     return try await withTaskCancellationHandler {
-      try await withCheckedThrowingContinuation { loop.start(transfer, continuation: $0) }
+      try await withUnsafeThrowingContinuation { loop.start(transfer, continuation: $0) }
     } onCancel: {
       loop.cancel(transfer)
     }

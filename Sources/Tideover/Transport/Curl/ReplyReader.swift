@@ -8,8 +8,8 @@ struct ReplyReader {
   private let isHead: Bool
   private let choseEncodings: Bool
   private var response: HTTPResponse = HTTPResponse(status: 0)
-  /// The last header line, held back because the next one may continue it.
-  private var field: (name: String, value: String)?
+  /// The place of the last header, which the next line may continue.
+  private var lastField: Int?
   private var headerBytes: Int = 0
   private var hasWholeHead: Bool = false
   private var declaredLength: Int?
@@ -38,16 +38,16 @@ struct ReplyReader {
     guard headerBytes <= maxHeaderBytes else { throw TransportError.overLimit("headers", maxHeaderBytes) }
     // What follows the head is a trailer, which must not pose as a header.
     guard !hasWholeHead else { return }
-    var line = raw[...]
-    while line.last == 0x0A || line.last == 0x0D { line = line.dropLast() }
-
+    var line = raw.assumingMemoryBound(to: UInt8.self)
+    while line.last == 0x0A || line.last == 0x0D { line = line.part(0..<line.count - 1) }
     if response.status == 0 { return try readStatus(line) }
     if line.first?.isBlank == true {
-      field?.value += " " + Self.text(line)
+      if let lastField { response.headers.continueField(at: lastField, with: line.trimmed) }
       return
     }
-    if let field { response.headers.add(field.name, field.value) }
-    field = line.firstIndex(of: UInt8(ascii: ":")).map { (Self.text(line[..<$0]), Self.text(line[($0 + 1)...])) }
+    lastField = line.firstIndex(of: UInt8(ascii: ":")).map {
+      response.headers.add(name: line.part(0..<$0).trimmed, value: line.part(from: $0 + 1).trimmed)
+    }
     guard line.isEmpty else { return }
     try endHead()
     guard hasWholeHead else { return }
@@ -83,15 +83,16 @@ struct ReplyReader {
 
   private var bodyOverLimit: TransportError { .overLimit("body", maxBodyBytes) }
 
-  private mutating func readStatus(_ line: Slice<UnsafeRawBufferPointer>) throws {
+  private mutating func readStatus(_ line: Bytes) throws {
     let version = line.prefix { !$0.isBlank }
     let digits = line[version.endIndex...].drop(while: \.isBlank).prefix(while: \.isDigit)
     guard version.starts(with: "HTTP/".utf8), digits.count == 3, digits.first != 0x30 else {
       throw TransportError.damaged("The reply is not HTTP.")
     }
     response.status = digits.reduce(0) { $0 * 10 + Int($1 - 0x30) }
-    response.version = Self.text(version)
-    response.headers.reserveCapacity(12)
+    response.version = String(decoding: line.part(0..<version.count), as: UTF8.self)
+    response.headers.reserve(bytes: 480)
+
   }
 
   private mutating func endHead() throws {
@@ -106,7 +107,12 @@ struct ReplyReader {
       return
     }
 
-    for coding in response.headers["Content-Encoding"]?.lowercased().split(separator: ",").reversed() ?? [] {
+    if let codings = response.headers["Content-Encoding"] { try prepareToDecode(codings) }
+    try readFraming()
+  }
+
+  private mutating func prepareToDecode(_ codings: String) throws {
+    for coding in codings.lowercased().split(separator: ",").reversed() {
       switch coding.withoutBlanks {
       case "gzip", "x-gzip", "deflate":
         guard inflaters.count < 3 else { throw TransportError.damaged("The body is compressed too many times over.") }
@@ -118,6 +124,9 @@ struct ReplyReader {
         break
       }
     }
+  }
+
+  private mutating func readFraming() throws {
     if let framing = response.headers["Transfer-Encoding"] {
       guard HeaderList.items(in: framing).allSatisfy({ $0.name == "chunked" || $0.name == "identity" }) else {
         throw TransportError.damaged("The reply's Transfer-Encoding was not asked for.")
@@ -125,8 +134,11 @@ struct ReplyReader {
       return
     }
     guard let lengths = response.headers["Content-Length"] else { return }
-    let values = Int(lengths).map { [$0] } ?? lengths.split(separator: ",").map { Int($0.withoutBlanks) ?? -1 }
-    guard let length = values.first, length >= 0, values.allSatisfy({ $0 == length }) else {
+    func repeated() -> Int? {
+      let values = Set(lengths.split(separator: ",").map { Int($0.withoutBlanks) ?? -1 })
+      return values.count == 1 ? values.first : nil
+    }
+    guard let length = Int(lengths) ?? repeated(), length >= 0 else {
       throw TransportError.damaged("The reply's Content-Length is not one number.")
     }
     declaredLength = length
@@ -142,18 +154,13 @@ struct ReplyReader {
       if gathered.count >= 256 << 10 { try flush() }
     } else {
       guard response.body.count + bytes.count <= maxBodyBytes else { throw bodyOverLimit }
-      response.body.append(bytes.bindMemory(to: UInt8.self))
+      let piece = bytes.assumingMemoryBound(to: UInt8.self)
+      if piece.count == declaredLength, response.body.isEmpty {
+        response.body = Data(buffer: piece)
+      } else {
+        response.body.append(piece)
+      }
     }
-  }
-
-  /// Trims blanks and reads UTF-8, or Latin-1 where that fails.
-  private static func text(_ bytes: Slice<UnsafeRawBufferPointer>) -> String {
-    var bytes = bytes.drop(while: \.isBlank)
-    while bytes.last?.isBlank == true { bytes = bytes.dropLast() }
-    let buffer = UnsafeRawBufferPointer(rebasing: bytes)
-    let text = String(decoding: buffer, as: UTF8.self)
-    guard text.utf8.count != buffer.count else { return text }
-    return String(String.UnicodeScalarView(buffer.map(Unicode.Scalar.init)))
   }
 }
 #endif

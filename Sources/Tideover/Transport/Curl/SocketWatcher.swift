@@ -8,7 +8,8 @@ import Foundation
 /// goodbye. A write put on it would be `unknown` for no reason, so such a connection is emptied and shut down here.
 final class SocketWatcher {
   private struct Connection {
-    var isRegistered: Bool = false
+    /// The events that epoll is watching for; 0 if it does not know the socket.
+    var events: UInt32 = 0
     var localPort: Int32?
     /// A paused transfer's socket is not watched either, but its unread bytes are the reply.
     var isPaused: Bool = false
@@ -19,9 +20,12 @@ final class SocketWatcher {
   /// Bytes that arrive this soon after a reply are HTTP/2 housekeeping, and no goodbye.
   private static let settlingNanoseconds: UInt64 = 20_000_000
 
+  private static let readable: UInt32 = EPOLLIN.rawValue | EPOLLRDHUP.rawValue
+
   private let epoll: Int32
   private var events: [epoll_event] = Array(repeating: epoll_event(), count: 512)
-  private var connections: [Int32: Connection] = [:]
+  /// By descriptor; nil for those that are not connections.
+  private var connections: [Connection?] = []
 
   /// Corked sockets, with the number of waits that each has left.
   private var corked: [Int32: Int] = [:]
@@ -36,36 +40,38 @@ final class SocketWatcher {
   /// A child process must not inherit a connection, or it would stay open after we had closed it.
   func open(_ address: curl_sockaddr) -> Int32 {
     let descriptor = socket(address.family, address.socktype | Int32(SOCK_CLOEXEC.rawValue), address.protocol)
-    if descriptor >= 0 { connections[descriptor] = Connection() }
+    guard descriptor >= 0 else { return descriptor }
+    connections += repeatElement(nil, count: max(Int(descriptor) + 1 - connections.count, 0))
+    self[descriptor] = Connection()
     return descriptor
   }
 
   func close(_ descriptor: Int32) {
     corked[descriptor] = nil
-    if connections.removeValue(forKey: descriptor)?.isRegistered == true {
-      epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil)
-    }
+    if self[descriptor]?.events != 0 { unregister(descriptor) }
+    self[descriptor] = nil
     Glibc.close(descriptor)
   }
 
   /// Takes one of libcurl's `CURL_POLL_` values.
   func watch(_ descriptor: Int32, _ interest: Int32) {
     guard interest == CURL_POLL_REMOVE else {
-      connections[descriptor]?.idleSince = nil
-      let read = interest & CURL_POLL_IN != 0 ? EPOLLIN.rawValue : 0
+      self[descriptor]?.idleSince = nil
+      let read = interest & CURL_POLL_IN != 0 ? Self.readable : 0
       return register(descriptor, read | (interest & CURL_POLL_OUT != 0 ? EPOLLOUT.rawValue : 0))
     }
-    guard connections[descriptor]?.isPaused == false else { return unregister(descriptor) }
-    connections[descriptor]?.idleSince = DispatchTime.now().uptimeNanoseconds
-    register(descriptor, EPOLLIN.rawValue | EPOLLRDHUP.rawValue | EPOLLET.rawValue)
+    guard self[descriptor]?.isPaused == false else { return unregister(descriptor) }
+    self[descriptor]?.idleSince = DispatchTime.now().uptimeNanoseconds
+    // The same events as for a reply, so that a connection's reuse costs no system call.
+    register(descriptor, Self.readable)
   }
 
   func setPaused(_ isPaused: Bool, localPort: Int32) {
     guard let descriptor = descriptor(localPort: localPort) else { return }
-    connections[descriptor]?.isPaused = isPaused
+    self[descriptor]?.isPaused = isPaused
     // A reused connection can send, read and pause in one step, before libcurl has said that it is in use.
-    if connections[descriptor]?.idleSince != nil {
-      connections[descriptor]?.idleSince = nil
+    if self[descriptor]?.idleSince != nil {
+      self[descriptor]?.idleSince = nil
       unregister(descriptor)
     }
   }
@@ -91,8 +97,13 @@ final class SocketWatcher {
     for index in 0..<Int(max(count, 0)) {
       let (descriptor, flags) = (events[index].data.fd, events[index].events)
       let isClosed = flags & (EPOLLRDHUP.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue) != 0
-      if let since = connections[descriptor]?.idleSince {
-        if isClosed || DispatchTime.now().uptimeNanoseconds - since > Self.settlingNanoseconds { retire(descriptor) }
+      if let since = self[descriptor]?.idleSince {
+        if isClosed || DispatchTime.now().uptimeNanoseconds - since > Self.settlingNanoseconds {
+          retire(descriptor)
+        } else {
+          // These bytes stay unread, so from now on only new ones are news.
+          register(descriptor, Self.readable | EPOLLET.rawValue)
+        }
         continue
       }
       // An error is passed as "readable", so that libcurl reads what did arrive and finds the cause itself.
@@ -101,17 +112,22 @@ final class SocketWatcher {
     }
   }
 
+  private subscript(descriptor: Int32) -> Connection? {
+    get { connections.indices.contains(Int(descriptor)) ? connections[Int(descriptor)] : nil }
+    set { if connections.indices.contains(Int(descriptor)) { connections[Int(descriptor)] = newValue } }
+  }
+
   private func descriptor(localPort: Int32) -> Int32? {
-    for (descriptor, connection) in connections where connection.localPort == nil {
+    for descriptor in 0..<Int32(connections.count) where self[descriptor].map({ $0.localPort == nil }) == true {
       // The port is at the same place in both kinds of address.
       var address = sockaddr_in()
       var length = socklen_t(MemoryLayout<sockaddr_in>.size)
       _ = withUnsafeMutableBytes(of: &address) {
         getsockname(descriptor, $0.baseAddress?.assumingMemoryBound(to: sockaddr.self), &length)
       }
-      if address.sin_port != 0 { connections[descriptor]?.localPort = Int32(UInt16(bigEndian: address.sin_port)) }
+      if address.sin_port != 0 { self[descriptor]?.localPort = Int32(UInt16(bigEndian: address.sin_port)) }
     }
-    return connections.first { $0.value.localPort == localPort }?.key
+    return connections.firstIndex { $0?.localPort == localPort }.map(Int32.init)
   }
 
   private func setCork(_ descriptor: Int32, _ value: Int32) {
@@ -120,19 +136,19 @@ final class SocketWatcher {
   }
 
   private func register(_ descriptor: Int32, _ flags: UInt32) {
+    let known = self[descriptor]?.events ?? 0
+    guard flags != known else { return }
     var event = epoll_event()
     (event.data.fd, event.events) = (descriptor, flags)
-    let isKnown = connections[descriptor]?.isRegistered == true
-    if isKnown || epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &event) != 0 {
+    if known != 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &event) != 0 {
       epoll_ctl(epoll, EPOLL_CTL_MOD, descriptor, &event)
-      if isKnown { return }
     }
-    connections[descriptor]?.isRegistered = true
+    self[descriptor]?.events = flags
   }
 
   private func unregister(_ descriptor: Int32) {
     epoll_ctl(epoll, EPOLL_CTL_DEL, descriptor, nil)
-    connections[descriptor]?.isRegistered = false
+    self[descriptor]?.events = 0
   }
 
   private func retire(_ descriptor: Int32) {

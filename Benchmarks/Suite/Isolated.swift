@@ -13,7 +13,14 @@ enum Isolated {
   }
 
   private static let jobs: [String: @Sendable ([String]) async throws -> Void] = [
-    "drain": OutboxBenchmark.drain, "transfer": TransferBenchmark.transfer,
+    "drain": OutboxBenchmark.drain, "transfer": TransferBenchmark.transfer, "push": PushBenchmark.fanOut,
+    "gets": { a in
+      let q = HTTPBenchmark.queue(for: URL(string: a[0])!)
+      _ = try await Comparison.repeating(Int(a[1])!, width: Int(a[2])!) { _ in
+        _ = try await q.run(Request<Data>.get("/1k"))
+      }
+    },  // TEMP
+    "burst": ScaleBenchmark.burst,
   ]
 
   static func measure(_ job: String, _ arguments: String...) async throws -> Figures {

@@ -35,7 +35,8 @@ struct Comparison {
       let (own, cpu) = (rates[index], samples[index].map(\.cpu).sorted()[rounds / 2])
       let ratio = own[rounds / 2] / rates[rates.count - 1][rounds / 2]
       let figures = String(
-        format: "%.0f | %.0f to %.0f | %.0f µs | %.2f", own[rounds / 2], own[0], own[rounds - 1], cpu * 1e6, ratio)
+        format: (own[0] < 100 ? "%.1f | %.1f to %.1f" : "%.0f | %.0f to %.0f") + " | %.0f µs | %.3f", own[rounds / 2],
+        own[0], own[rounds - 1], cpu * 1e6, ratio)
       print("| \(contender.name) | \(figures) |")
     }
   }

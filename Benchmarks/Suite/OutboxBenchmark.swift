@@ -1,4 +1,5 @@
 #if os(Linux)
+import CBenchmarks
 import Foundation
 import TestSupport
 import Tideover
@@ -38,12 +39,18 @@ enum OutboxBenchmark {
       }
       return count * rows
     }
-    try await Comparison(title: "Durable enqueues of 1 KB", unit: "Entries").run([
-      .init(name: "Outbox, 1 writer") { try await enqueue(3000, writers: 1) },
-      .init(name: "Outbox, 64 writers") { try await enqueue(20_000, writers: 64) },
-      .init(name: "SQLite, 64 rows for each commit") { try commit(300, rows: 64) },
-      .init(name: "SQLite, one row for each commit") { try commit(3000, rows: 1) },
-    ])
+    // A virtual disk may sync in 0.1 ms, and then there is little for a group commit to save.
+    for (delay, commits) in [(0, 3000), (1, 500), (5, 200)] {
+      set_sync_delay(Int32(delay * 1000))
+      try await Comparison(title: "Durable enqueues of 1 KB, with \(delay) ms added to each sync", unit: "Entries").run(
+        [
+          .init(name: "Outbox, 1 writer") { try await enqueue(commits, writers: 1) },
+          .init(name: "Outbox, 64 writers") { try await enqueue(commits * 8, writers: 64) },
+          .init(name: "SQLite, 64 rows for each commit") { try commit(commits / 8, rows: 64) },
+          .init(name: "SQLite, one row for each commit") { try commit(commits, rows: 1) },
+        ])
+    }
+    set_sync_delay(0)
 
     print("\nDraining to nginx, 64 in flight\n\n| Entries | Seconds | Peak memory |\n|---|---|---|")
     for count in [10_000, 100_000] {

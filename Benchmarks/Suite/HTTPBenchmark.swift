@@ -1,0 +1,127 @@
+#if os(Linux)
+import Foundation
+import FoundationNetworking
+import TestSupport
+import Tideover
+
+/// Small GETs, through a queue with its default recovery and a bearer token.
+enum HTTPBenchmark {
+  private struct Row: Codable {
+    let id: Int
+    let name: String
+    let balance: Double
+    let isOpen: Bool
+  }
+
+  static let width: Int = 64
+  private static let count: Int = 20_000
+  private static let token: String = "benchmark-token"
+
+  static func queue(for server: URL, authority: URL? = nil) -> CommandQueue {
+    CommandQueue(baseURL: server) { configuration in
+      configuration.maxConcurrentCommands = width
+      let store = MemoryCredentialStore(.bearer(token, account: "benchmark"))
+      configuration.authenticator = Authenticator(for: server, store: store)
+      if let authority { configuration.transport = SystemTransport { $0.authorityFile = authority } }
+    }
+  }
+
+  static func throughput() async throws {
+    let server = try await ExternalServer.nginx()
+    let (session, url) = (session(), server.url().appendingPathComponent("1k"))
+    try await Comparison(title: "\(count) GETs of 1 KB, \(width) in flight, HTTP/1.1", unit: "Requests").run([
+      tideover(queue(for: server.url())),
+      .init(name: "URLSession") {
+        try await Comparison.repeating(count, width: width) { _ in try await check(session.data(from: url).0) }
+      },
+      c(url),
+    ])
+    withExtendedLifetime(server) {}
+  }
+
+  static func http2() async throws {
+    let server = try await ExternalServer.nghttpd()
+    try await Comparison(title: "\(count) GETs of 1 KB, \(width) in flight, HTTP/2 over TLS", unit: "Requests").run([
+      tideover(queue(for: server.url("https"), authority: server.authority)),
+      c(server.url("https").appendingPathComponent("1k"), authority: server.authority),
+    ])
+    withExtendedLifetime(server) {}
+  }
+
+  static func json() async throws {
+    let server = try await ExternalServer.nginx()
+    let rows = (0..<16).map { Row(id: $0, name: "Account \($0)", balance: 1234.5, isOpen: true) }
+    try server.folder.write("www/rows", JSONEncoder().encode(rows))
+    let (queue, session, url) = (queue(for: server.url()), session(), server.url().appendingPathComponent("rows"))
+    let decoder = JSONDecoder()
+    func contender(_ name: String, _ fetch: @escaping @Sendable () async throws -> [Row]) -> Comparison.Contender {
+      .init(name: name) {
+        try await Comparison.repeating(count, width: width) { _ in
+          guard try await fetch().count == rows.count else { throw TestFailure("rows are missing") }
+        }
+      }
+    }
+    try await Comparison(title: "\(count) GETs of 1 KB of JSON, decoded, \(width) in flight", unit: "Requests").run([
+      contender("Tideover") { try await queue.run(Request<[Row]>.get("/rows")) },
+      contender("URLSession") { try await decoder.decode([Row].self, from: session.data(from: url).0) },
+    ])
+    withExtendedLifetime(server) {}
+  }
+
+  static func latency() async throws {
+    let server = try await ExternalServer.nginx()
+    let (queue, session, url) = (queue(for: server.url()), session(), server.url().appendingPathComponent("1k"))
+    let (peer, count) = (CClient(width: 1, headers: ["Authorization: Bearer \(token)"]), 3000)
+    func timing(_ fetch: @escaping @Sendable () async throws -> Data) async throws -> [Double] {
+      // Away from the main actor, which would add two hops to each request.
+      try await Task.detached {
+        var seconds: [Double] = []
+        for _ in 0..<count {
+          let start = ContinuousClock.now
+          try await check(fetch())
+          seconds.append((ContinuousClock.now - start).seconds)
+        }
+        return seconds
+      }.value
+    }
+    var medians: [[Double]] = [[], [], []]
+    for _ in 0..<5 {
+      let turns = [
+        try await timing { try await queue.run(Request<Data>.get("/1k")) },
+        try await timing { try await session.data(from: url).0 },
+        try await peer.run(url.absoluteString, count: count, size: 1024),
+      ]
+      for (index, turn) in turns.enumerated() { medians[index].append(turn.sorted()[count / 2] * 1e6) }
+    }
+    print("\n\(count) GETs of 1 KB, one at a time\n\n| | Median latency | Range | Ratio |\n|---|---|---|---|")
+    for (name, own) in zip(["Tideover", "URLSession", "C"], medians.map { $0.sorted() }) {
+      let ratio = own[2] / medians[2].sorted()[2]
+      print("| \(name) | " + String(format: "%.0f µs | %.0f to %.0f | %.2f |", own[2], own[0], own[4], ratio))
+    }
+    withExtendedLifetime(server) {}
+  }
+
+  private static func tideover(_ queue: CommandQueue) -> Comparison.Contender {
+    .init(name: "Tideover") {
+      try await Comparison.repeating(count, width: width) { _ in try await check(queue.run(Request<Data>.get("/1k"))) }
+    }
+  }
+
+  private static func c(_ url: URL, authority: URL? = nil) -> Comparison.Contender {
+    let peer = CClient(width: width, authority: authority, headers: ["Authorization: Bearer \(token)"])
+    return .init(name: "C") { try await peer.run(url.absoluteString, count: count, size: 1024).count }
+  }
+
+  private static func session() -> URLSession {
+    let configuration = URLSessionConfiguration.ephemeral
+    configuration.httpMaximumConnectionsPerHost = width
+    configuration.httpAdditionalHeaders = ["Authorization": "Bearer \(token)"]
+    configuration.urlCache = nil
+    return URLSession(configuration: configuration)
+  }
+
+  private static func check(_ body: Data) throws {
+    guard body.count == 1024 else { throw TestFailure("a reply had \(body.count) bytes") }
+  }
+}
+#endif
