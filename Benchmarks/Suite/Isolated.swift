@@ -13,6 +13,7 @@ enum Isolated {
   }
 
   private static let jobs: [String: @Sendable ([String]) async throws -> Void] = [
+    "enq": OutboxBenchmark.temp,  // TEMP
     "drain": OutboxBenchmark.drain, "transfer": TransferBenchmark.transfer, "push": PushBenchmark.fanOut,
     "gets": { a in
       let q = HTTPBenchmark.queue(for: URL(string: a[0])!)

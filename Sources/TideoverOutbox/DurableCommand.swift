@@ -37,13 +37,7 @@ public struct OutboxItem: Sendable {
 
   /// A version 7 UUID. These grow with time, so a commit adds to one page of the index and not to many.
   private static func newID() -> String {
-    var bytes = UUID().uuid
-    withUnsafeMutableBytes(of: &bytes) { bytes in
-      let milliseconds = UInt64(max(Date().timeIntervalSince1970, 0) * 1000)
-      for index in 0..<6 { bytes[index] = UInt8(truncatingIfNeeded: milliseconds >> (40 - 8 * index)) }
-      bytes[6] = bytes[6] & 0x0F | 0x70
-    }
-    return UUID(uuid: bytes).uuidString.lowercased()
+    RandomID.make(milliseconds: UInt64(max(Date().timeIntervalSince1970, 0) * 1000))
   }
 }
 

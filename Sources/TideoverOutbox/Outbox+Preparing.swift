@@ -41,7 +41,7 @@ extension Outbox {
     if let type = request.body?.contentType, !request.headers.contains("Content-Type") {
       request.headers.add("Content-Type", whole.headers["Content-Type"] ?? type)
     }
-    let key = options.idempotency != nil && request.method.isWrite ? UUID().uuidString.lowercased() : nil
+    let key = options.idempotency != nil && request.method.isWrite ? RandomID.make() : nil
     let now = queue.recovery.clock.date
     let entry = NewEntry(
       id: item.id, kind: kind, lane: item.lane,

@@ -91,7 +91,7 @@ public final class Outbox: Sendable {
 
   /// Makes a failed entry pending again, with a new key and no expiry.
   public func retry(_ id: String) async throws {
-    try await change(id) { try $0.retry(id, key: UUID().uuidString.lowercased()) }
+    try await change(id) { try $0.retry(id, key: RandomID.make()) }
   }
 
   /// Removes an entry, which nothing else ever does, and returns it as it was. It throws while an attempt is in flight.

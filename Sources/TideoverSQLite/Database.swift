@@ -64,6 +64,8 @@ package final class Database {
     if file != nil { try checkHeader(format) }
     sqlite3_busy_timeout(connection, 30_000)
     try script("PRAGMA synchronous = \(isDurable ? "FULL" : "NORMAL"); PRAGMA fullfsync = \(isDurable ? 1 : 0)")
+    // Only a new file takes this. A durable commit writes whole pages, and small ones leave less of each unused.
+    if isDurable { try script("PRAGMA page_size = 2048") }
     // The schema goes in before WAL is turned on, so that the main file's header always names its owner.
     if try integer("PRAGMA user_version") == 0 {
       try transaction {

@@ -121,7 +121,7 @@ extension CommandQueue {
       request: submission.stored?.request ?? command.makeRequest(using: configuration.coder))
     var key: String?
     if let idempotency = options.idempotency, request.method.isWrite {
-      key = idempotency.apply(submission.stored?.idempotencyKey ?? UUID().uuidString.lowercased(), to: &request)
+      key = idempotency.apply(submission.stored?.idempotencyKey ?? RandomID.make(), to: &request)
       request = try request.checked().request
     }
     return Plan(

@@ -61,7 +61,10 @@ final class World {
   }
 
   func run() throws {
-    defer { (steps, runs) = ([], [:]) }
+    defer {
+      dropScheduler()
+      (steps, runs) = ([], [:])
+    }
     try start()
     for _ in 0..<Int(span(5...30)) { after(span(0...Self.calm * span(0.01...0.9)), survives: true, submitSomething) }
     for _ in 0..<Int(span(2...14)) { after(chance(0.3) ? 0 : span(0...Self.calm - 1), survives: true, causeTrouble) }
@@ -98,7 +101,15 @@ final class World {
     throw TestFailure("it never drained")
   }
 
+  /// Unfinished jobs and their records hold one another, as they should in an app, so a crash has to end them.
+  private func dropScheduler() {
+    for job in lines.flatMap(\.jobsInOrder) { scheduler.finish(job, .cancelled) }
+    for run in runs.values { run.interrupt = nil }
+    scheduler.actions = []
+  }
+
   func start() throws {
+    dropScheduler()
     try table.release("\(launch)")
     launch += 1
     (runs, prompts, signIn) = ([:], [:], SignInState())
