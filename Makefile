@@ -26,7 +26,8 @@ SEEDS ?= 1000000
 FIRST_SEED ?= 0
 simulate:
 	@Scripts/install-packages build
-	TIDEOVER_SEEDS=$(SEEDS) TIDEOVER_FIRST_SEED=$(FIRST_SEED) swift test -c release -Xswiftc -enable-testing \
+	TIDEOVER_LIBRARIES_ONLY=1 TIDEOVER_SEEDS=$(SEEDS) TIDEOVER_FIRST_SEED=$(FIRST_SEED) \
+		swift test -c release -Xswiftc -enable-testing \
 		--scratch-path .build/simulation --filter SimulationTests
 
 $(PYTHON_TOOLS): Tests/Python/requirements.txt

@@ -1,6 +1,13 @@
 // swift-tools-version: 6.0
 import PackageDescription
 
+#if os(Linux)
+let isLinux: Bool = true
+#else
+let isLinux: Bool = false
+#endif
+let privacyManifest: String = "PrivacyInfo.xcprivacy"
+
 let package = Package(
   name: "Tideover",
   platforms: [.iOS(.v16), .macOS(.v13)],
@@ -12,13 +19,16 @@ let package = Package(
     .library(name: "TideoverBonjour", targets: ["TideoverBonjour"]),
     .library(name: "TideoverPush", targets: ["TideoverPush"]),
     .library(name: "TideoverAPNs", targets: ["TideoverAPNs"]),
+    .library(name: "TideoverUI", targets: ["TideoverUI"]),
     .library(name: "TideoverTesting", targets: ["TideoverTesting"]),
     .executable(name: "tide", targets: ["TideoverCLI"]),
   ],
   targets: [
     .systemLibrary(name: "CCurl"),
     .systemLibrary(name: "CZlib"),
-    .target(name: "Tideover", dependencies: [.onLinux("CCurl"), .onLinux("CZlib")]),
+    .target(
+      name: "Tideover", dependencies: [.onLinux("CCurl"), .onLinux("CZlib")], exclude: isLinux ? [privacyManifest] : [],
+      resources: isLinux ? [] : [.copy(privacyManifest)]),
     .systemLibrary(name: "CSQLite"),
     .target(name: "TideoverSQLite", dependencies: ["Tideover", .onLinux("CSQLite")]),
     .target(name: "TideoverOutbox", dependencies: ["Tideover", "TideoverSQLite"]),
@@ -30,6 +40,7 @@ let package = Package(
     .target(name: "TideoverBonjour", dependencies: ["Tideover", .onLinux("CDNSSD")]),
     .target(name: "TideoverPush", dependencies: ["Tideover", "TideoverOutbox"]),
     .target(name: "TideoverAPNs", dependencies: ["Tideover", .onLinux("CCrypto")]),
+    .target(name: "TideoverUI", dependencies: ["Tideover", "TideoverCache", "TideoverImages"]),
     .target(name: "TideoverTesting", dependencies: ["Tideover"]),
     // Without package access, `tide` can do only what an app can.
     .executableTarget(
@@ -37,6 +48,7 @@ let package = Package(
       dependencies: [
         "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox",
         "TideoverTesting",
+        "TideoverUI",
       ],
       packageAccess: false),
 
@@ -55,10 +67,17 @@ let package = Package(
     .testTarget(name: "TideoverBonjourTests", dependencies: ["TideoverBonjour", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverPushTests", dependencies: ["TideoverPush", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverAPNsTests", dependencies: ["TideoverAPNs", "TideoverTesting", "TestSupport"]),
+    .testTarget(name: "TideoverUITests", dependencies: ["TideoverUI", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]
 )
+
+// The iOS simulator runs no command-line tools.
+if Context.environment["TIDEOVER_LIBRARIES_ONLY"] != nil {
+  package.products.removeAll { $0.name == "tide" }
+  package.targets.removeAll { $0.name.hasPrefix("TideoverCLI") || $0.name.hasSuffix("Benchmarks") }
+}
 
 extension Target.Dependency {
   static func onLinux(_ name: String) -> Target.Dependency {

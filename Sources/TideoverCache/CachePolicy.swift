@@ -14,7 +14,7 @@ public struct CachePolicy: Sendable, Hashable {
   public static let staleOnFailure: CachePolicy = CachePolicy(name: "staleOnFailure")
 
   /// Asks the server, with validators.
-  static let revalidate: CachePolicy = CachePolicy(name: "revalidate")
+  package static let revalidate: CachePolicy = CachePolicy(name: "revalidate")
 }
 
 extension CommandOptions {

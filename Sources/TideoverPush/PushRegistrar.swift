@@ -21,12 +21,8 @@ public final class PushRegistrar: Sendable {
   public init(outbox: Outbox, makeCommand: @escaping @Sendable (_ token: String) -> any DurableCommand) {
     self.outbox = outbox
     self.makeCommand = makeCommand
-    let authenticator = outbox.queue.configuration.authenticator
-    let last = Locked(authenticator?.snapshot.account)
-    let accounts = authenticator?.observe { [weak self] snapshot in
-      let isSignedOut = snapshot.account == nil
-      guard last.exchange(snapshot.account) != snapshot.account else { return }
-      self?.update(isSignedOut ? .signedOut : .register)
+    let accounts = outbox.queue.configuration.authenticator?.observeAccount { [weak self] old, _ in
+      self?.update(old == nil ? .register : .accountLeft)
     }
     let results = Task { [weak self, results = outbox.results] in
       for await entry in results where entry.lane == Self.lane && entry.state != .pending { self?.update(.tidy) }
@@ -46,7 +42,7 @@ public final class PushRegistrar: Sendable {
   private enum Step {
     case register
     /// Servers drop a device at sign-out, so even the same account has to register again.
-    case signedOut
+    case accountLeft
     case tidy
   }
 
@@ -67,7 +63,7 @@ public final class PushRegistrar: Sendable {
     let file = URL(fileURLWithPath: outbox.file.path + "-push")
     let before = try RegistrationRecord.read(file)
     var record = before
-    if step == .signedOut { record.token = nil }
+    if step == .accountLeft { record.token = nil }
     try await tidy(&record)
     let account = try await outbox.queue.configuration.authenticator?.account
     if step != .tidy, let token = token.current, (token, account) != (record.token, record.account) {

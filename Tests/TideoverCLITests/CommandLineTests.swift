@@ -85,7 +85,7 @@ struct CommandLineTests {
         tidePath, "batch", folder["commands"].path, "--base", "\(server.url)", "--token-url", "\(server.url)/token",
         "--credentials", folder["credentials"].path,
       ], terminal: terminal.path)
-    try await terminal.type("r", after: "50 waiting. Retry or Cancel?")
+    try await terminal.type("r", after: "(50 waiting) Retry or Cancel?")
     try await eventually { terminal.count(of: "Retry or Cancel?") == 2 }
     try server.acceptConnections()
     for (round, password) in ["mistyped", "opensesame"].enumerated() {

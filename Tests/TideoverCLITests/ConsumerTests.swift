@@ -9,7 +9,7 @@ import TideoverTesting
 struct ConsumerTests {
   private static let products: [String] = [
     "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverPush",
-    "TideoverTesting",
+    "TideoverTesting", "TideoverUI",
   ]
 
   /// The names that samples in docs/ may use without declaring them.

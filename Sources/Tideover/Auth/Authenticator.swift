@@ -86,6 +86,19 @@ public final class Authenticator: Sendable {
     snapshots.observe(receive)
   }
 
+  /// Calls `receive` for each sign-in, sign-out and switch of account, and not for a refresh.
+  package func observeAccount(_ receive: @escaping @Sendable (_ old: String?, _ new: String?) -> Void) -> Registration {
+    let last = Locked(snapshot)
+    return observe { new in
+      let old = last.withLock { last in
+        defer { if new.version > last.version { last = new } }
+        return last
+      }
+      guard new.version > old.version, (new.account, new.boundary) != (old.account, old.boundary) else { return }
+      receive(old.account, new.account)
+    }
+  }
+
   func logIn(with login: some Command<Credentials>, runner: any CommandRunner) async throws {
     let boundary = change { $0.loginBegan() }
     let result = await Result { try await runner.run(login) }

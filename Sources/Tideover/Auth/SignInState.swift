@@ -24,6 +24,7 @@ package struct SignInSnapshot: Sendable {
   /// Refreshes in a row whose token no server has accepted.
   var unprovedRefreshes: Int = 0
   var loginsInFlight: Int = 0
+  var isPasswordRejected: Bool = false
   /// Why a login is needed.
   var rejection: CommandFailure?
   /// The latest failure that ends the wait for credentials, with a number that tells it from the one before.
@@ -62,6 +63,7 @@ struct SignInState {
   /// The snapshot to publish after a change.
   mutating func publish() -> SignInSnapshot {
     snapshot.version += 1
+    snapshot.isPasswordRejected = rejectedPassword != nil && snapshot.credentials == nil
     return snapshot
   }
 
@@ -215,7 +217,7 @@ struct SignInState {
 
 extension CommandFailure {
   /// Whether a login or refresh failed because of what it offered, and not because of the network or the server.
-  var rejectsCredentials: Bool {
+  package var rejectsCredentials: Bool {
     layer == .application || (kind == .status && [400, 401, 403, 422].contains(response?.status))
   }
 }

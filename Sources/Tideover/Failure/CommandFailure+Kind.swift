@@ -4,7 +4,7 @@ extension CommandFailure {
     /// The kind's name.
     public let description: String
     let layer: Layer
-    let message: String
+    package let message: String
 
     package init(_ name: String, _ message: String, layer: Layer = .system) {
       description = name

@@ -27,6 +27,9 @@ public struct Incident: Sendable {
   /// The write in doubt, for an uncertain incident.
   public internal(set) var command: (any Sendable)?
 
+  /// Whether the server has just refused the Basic password that the user gave.
+  package internal(set) var isPasswordRejected: Bool = false
+
   let count: LiveCount
 
   /// How many explicit commands are waiting at this moment.

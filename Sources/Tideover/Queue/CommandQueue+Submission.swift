@@ -96,7 +96,7 @@ extension CommandQueue {
     if isReported, case .failure(var failure as CommandFailure) = result, !failure.wasShown,
       failure.kind != .accountChanged, failure.kind != .prerequisite, let listener = engine.failureListener.current
     {
-      Task { [failure] in await listener(failure) }
+      Task { [failure] in await listener.value(failure) }
       failure.wasShown = true
       result = .failure(failure)
     }

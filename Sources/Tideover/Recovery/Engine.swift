@@ -6,6 +6,7 @@ final class Engine: Sendable {
     var isDraining: Bool = false
     var alarmTime: Instant = .infinity
     var eventCount: Int = 0
+    var isWriting: Bool = false
     /// An empty array with room in it, for the drainer to trade for the scheduler's.
     var spare: [Scheduler.Action] = []
     var accounts: [ObjectIdentifier: WeakAccount] = [:]
@@ -17,7 +18,9 @@ final class Engine: Sendable {
 
   let clock: any RecoveryClock
   let incidentEvents: Broadcast<IncidentEvent> = Broadcast()
-  let failureListener: Locked<(@Sendable (CommandFailure) async -> Void)?> = Locked(nil)
+  let failureListener: Locked<Box<@Sendable (CommandFailure) async -> Void>?> = Locked(nil)
+  /// 1 while any write is in flight, and otherwise 0.
+  let writing: LiveCount = LiveCount(0)
 
   private let usesSystemClock: Bool
   private let state: Locked<State>
@@ -73,6 +76,10 @@ final class Engine: Sendable {
       if alarmTime == state.alarmTime { state.alarmTime = .infinity }
       state.eventCount += 1
       state.scheduler.handle(event, at: now)
+      if state.isWriting != (state.scheduler.runningWrites > 0) {
+        state.isWriting.toggle()
+        state.scheduler.actions.append(.count(writing, state.isWriting ? 1 : 0))
+      }
       guard !state.isDraining else { return false }
       swap(&batch, &state.spare)
       return Self.takeWork(from: &state, &batch, &wake)

@@ -44,8 +44,24 @@ public final class RecoveryCenter: Sendable {
 
   /// Sets or removes the listener for final failures of explicit commands that no other listener has shown.
   public func listenForFailures(_ handler: (@Sendable (CommandFailure) async -> Void)?) {
-    engine.failureListener.exchange(handler)
+    engine.failureListener.exchange(handler.map(Box.init))
   }
+
+  /// Sets listeners until the registration ends. That removes them only if they have not been replaced.
+  package func listen(
+    with listener: RecoveryListener, onFailure: (@Sendable (CommandFailure) async -> Void)?
+  ) -> Registration {
+    for kind in listener.kinds { engine.send(.setListener(kind, listener)) }
+    let own = onFailure.map(Box.init)
+    if own != nil { engine.failureListener.exchange(own) }
+    return Registration { [engine] in
+      engine.send(.removeListener(listener))
+      engine.failureListener.withLock { if $0 === own { $0 = nil } }
+    }
+  }
+
+  /// Whether a write, a login or a refresh is in flight, now and after each change.
+  package var isWriting: AsyncStream<Bool> { engine.writing.updates { $0 > 0 } }
 
   /// Probes everything that is down at once, as when the app returns to the foreground. No write is put at risk.
   public func probeNow() { engine.send(.probe) }

@@ -54,8 +54,9 @@ extension Scheduler {
     incident.round += 1
     incident.question = nextSerial()
     incident.earliestAsk = now + Self.minAskInterval
-    let value = Incident(
+    var value = Incident(
       kind: kind, origin: incident.origin, failure: failure(of: incident), round: incident.round, count: count)
+    if case .account(let account) = incident.scope { value.isPasswordRejected = account.snapshot.isPasswordRejected }
     let subject: (any Work)? = if case .write(let job) = incident.scope { job.work } else { nil }
     actions.append(.ask(incident, question: incident.question, listener, value, subject: subject))
   }

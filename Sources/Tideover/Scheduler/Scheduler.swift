@@ -20,6 +20,7 @@ struct Scheduler {
     case setPaused(Line, Bool)
     case setLimit(Line, Int)
     case setListener(IncidentKind, RecoveryListener?)
+    case removeListener(RecoveryListener)
     case answered(IncidentRecord, question: Int, Incident.Answer)
     case networkChanged(NetworkStatus)
     case signInChanged(AccountRecord, SignInSnapshot)
@@ -94,6 +95,8 @@ struct Scheduler {
   var origins: [Origin: OriginRecord] = [:]
   var incidents: [IncidentRecord.Key: IncidentRecord] = [:]
   var running: Roster<Job.RunningSlot> = Roster()
+  /// Logins and refreshes count too, since a lost reply can hold the only copy of a token.
+  var runningWrites: Int = 0
   /// When a host beyond this device last answered.
   var lastRemoteAnswerAt: Instant = -.infinity
   /// Whether the device has been offline for longer than the grace period.
@@ -133,6 +136,7 @@ struct Scheduler {
     case .setPaused(let line, let isPaused): reconfigure(line) { $0.isPaused = isPaused }
     case .setLimit(let line, let limit): reconfigure(line) { $0.limit = max(limit, 1) }
     case .setListener(let kind, let listener): setListener(listener, for: kind)
+    case .removeListener(let old): for kind in old.kinds where listeners[kind] === old { setListener(nil, for: kind) }
     case .answered(let incident, let question, let answer): answered(incident, question: question, answer)
     case .networkChanged(let status): networkChanged(status)
     case .signInChanged(let account, let snapshot): signInChanged(account, snapshot)

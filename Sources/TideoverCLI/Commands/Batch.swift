@@ -13,7 +13,7 @@ extension Subcommand {
       throw UsageError(
         "line \(entry.line): the id \(entry.batchID.debugDescription) is already used on line \(earlier)")
     }
-    let client = try Client(arguments, origins: Set(entries.compactMap(\.call.request.origin)))
+    let client = try await Client(arguments, origins: Set(entries.compactMap(\.call.request.origin)))
     var batch = Batch(client: client, total: entries.count)
     await batch.run(entries)
     await client.finish()

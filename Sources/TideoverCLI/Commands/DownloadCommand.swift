@@ -18,7 +18,7 @@ extension Subcommand {
     var download = isFolder.boolValue || path.hasSuffix("/") ? Download(url, into: place) : Download(url, to: place)
     download.http.headers = try arguments.headers()
     let request = try UsageError.blaming("") { try download.makeRequest(using: Coder()).resolved(against: nil) }
-    let client = try Client(arguments, origins: Set([request.origin].compactMap { $0 }))
+    let client = try await Client(arguments, origins: Set([request.origin].compactMap { $0 }))
     download.options = client.options
     switch await client.finish(client.queue.submit(download)) {
     case .success(let saved):

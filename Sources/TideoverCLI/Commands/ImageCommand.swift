@@ -20,7 +20,7 @@ extension Subcommand {
     let checked = try UsageError.blaming("") {
       try Download(url, to: file).makeRequest(using: Coder()).resolved(against: nil)
     }
-    let client = try Client(arguments, origins: Set([checked.origin].compactMap { $0 }))
+    let client = try await Client(arguments, origins: Set([checked.origin].compactMap { $0 }))
     let request = Request.image(ImageRequest(url, fit: fit)).with { $0.deadline = client.timeLeft }
     do {
       try await client.finish(client.queue.submit(request)).get().pngData().write(to: file, options: .atomic)

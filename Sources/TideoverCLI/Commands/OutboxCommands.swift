@@ -28,7 +28,8 @@ extension Subcommand {
       return OutboxItem(call, id: entry.id, lane: entry.lane)
     }
     let ids = items.map(\.id)
-    let client = try Client(arguments, origins: Set(entries.compactMap(\.call.request.origin)), stopsOnInterrupt: false)
+    let client = try await Client(
+      arguments, origins: Set(entries.compactMap(\.call.request.origin)), stopsOnInterrupt: false)
     return try await withOutbox(arguments, queue: client.queue, creates: true) { outbox in
       do { try await outbox.enqueue(items) } catch let failure as CommandFailure where failure.kind == .entryConflict {
         let line = zip(entries, ids).first { failure.message.contains($1.debugDescription) }?.0.line

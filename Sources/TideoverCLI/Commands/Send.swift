@@ -24,7 +24,7 @@ extension Subcommand {
     guard !arguments.has(.allowStale) || (arguments.has(.cache) && request.method == .get) else {
       throw UsageError("--allow-stale needs --cache, and a GET")
     }
-    let client = try Client(arguments, origins: Set([request.origin].compactMap { $0 }))
+    let client = try await Client(arguments, origins: Set([request.origin].compactMap { $0 }))
     let call = Call(request: request, options: client.options).withAge(
       arguments.has(.allowStale) ? .staleOnFailure : nil)
     let outcome = await client.finish(client.queue.submit(call))

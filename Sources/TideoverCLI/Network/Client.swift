@@ -12,12 +12,13 @@ final class Client: Sendable {
   private let authenticator: Authenticator?
   private let end: ContinuousClock.Instant?
   private let keyboard: Keyboard? = Keyboard()
+  private let prompting: Task<Void, Never>?
   private let eventLog: EventLog?
   private let wasInterrupted: Guarded<Bool> = Guarded(false)
   private let interrupts: Guarded<Interrupts?> = Guarded(nil)
 
   /// Credentials go to the origin of `--base`; else to the requests' origin, if they share one; else to the token endpoint's.
-  init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) throws {
+  init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) async throws {
     end = try arguments.seconds(.deadline).map { .now + $0 }
     isKeyed = arguments.has(.keyed)
     let timeout = try arguments.seconds(.timeout) ?? .seconds(20)
@@ -44,7 +45,12 @@ final class Client: Sendable {
       configuration.maxBodyBytes = maxBody ?? configuration.maxBodyBytes
       if arguments.has(.envelope) { configuration.coder.envelope = Envelope() }
     }
-    Listeners(queue: queue, keyboard: keyboard, oauth: oauth, authenticator: authenticator).install()
+    if let keyboard {
+      prompting = await Listeners.prompt(on: keyboard, queue: queue, logIn: oauth?.logIn(on: queue, authenticator))
+    } else {
+      prompting = nil
+      Listeners.keepWaiting(on: recovery)
+    }
     if stopsOnInterrupt { onInterrupt { [queue] in queue.cancelAll() } }
   }
 
@@ -80,6 +86,7 @@ final class Client: Sendable {
   func finish() async {
     Console.progress("")
     await authenticator?.finishRenewal(within: .seconds(2))
+    prompting?.cancel()
     await keyboard?.waitUntilIdle()
     await eventLog?.finish()
   }

@@ -1,0 +1,46 @@
+import Tideover
+
+#if canImport(Combine)
+import Combine
+#endif
+
+/// State that a view shows. On Apple platforms it is an `ObservableObject`; any other front end can follow it too.
+@MainActor
+open class PresentationModel {
+  #if canImport(Combine)
+  /// Tells SwiftUI of each change.
+  public nonisolated(unsafe) let objectWillChange: ObservableObjectPublisher = ObservableObjectPublisher()
+  #endif
+
+  private let signals: Broadcast<Void> = Broadcast()
+
+  /// Makes a model.
+  public init() {}
+
+  /// One element at once, and one after any number of changes. It ends when the model is released.
+  public final var changes: AsyncStream<Void> { signals.stream(buffering: .bufferingNewest(1), first: { () }, { $0 }) }
+
+  /// Call this before changing anything that a view shows, as from `willSet`.
+  public final func willChange() {
+    #if canImport(Combine)
+    objectWillChange.send()
+    #endif
+    signals.send(())
+  }
+}
+
+#if canImport(Combine)
+extension PresentationModel: ObservableObject {}
+#endif
+
+extension RecoveryClock {
+  /// Calls `body` on the main actor after `delay`. A call that was on its way may still arrive after cancelling.
+  func after(_ delay: Duration, _ body: @escaping @MainActor () -> Void) -> Registration {
+    schedule(at: now + delay) { Task { @MainActor in body() } }
+  }
+}
+
+extension Task {
+  /// Cancels the task when it is released.
+  var registration: Registration { Registration { cancel() } }
+}

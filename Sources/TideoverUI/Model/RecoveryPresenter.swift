@@ -1,0 +1,146 @@
+import Tideover
+
+/// Everything that the user should see of a queue's trouble. Views only draw it, and pass on taps.
+///
+/// It takes over the listeners of the queue's recovery center, for as long as it lives.
+@MainActor
+public final class RecoveryPresenter: PresentationModel {
+  /// Signs in with what the user typed, as through `CommandQueue.signIn(with:)`.
+  public typealias LogIn = @Sendable (_ user: String, _ password: String) async throws -> Void
+
+  /// What a presenter shows, and how.
+  public struct Configuration {
+    /// The incidents to show. `auth` also needs a way to log in; add `uncertain` to ask the user about writes in doubt.
+    public var kinds: Set<IncidentKind> = [.offline, .server, .auth]
+    /// Whether to alert for final failures that nothing else has shown.
+    public var showsFailures: Bool = false
+    /// The words.
+    public var wording: Wording = Wording()
+    /// How long commands must run before the activity indicator shows, so that it does not flicker.
+    public var activityDelay: Duration = .milliseconds(300)
+    /// The app's lifecycle; on iOS it starts as the system's.
+    public var lifecycle: (any AppLifecycle)?
+  }
+
+  /// The words in use.
+  public let wording: Wording
+
+  /// The offline notice, which needs no answer and shows beside any prompt.
+  public var banner: RecoveryPrompt? { stack.banner }
+  /// The one dialog or sheet to show.
+  public var prompt: RecoveryPrompt? { stack.showing }
+  /// What waits behind ``prompt``, in turn.
+  public var waitingPrompts: [RecoveryPrompt] { stack.waiting }
+  /// Whether to show an activity indicator: the user is waiting, and nothing else on screen says why.
+  public var isActive: Bool { hasBeenBusy && banner == nil && prompt == nil }
+
+  private var stack: PromptStack = PromptStack() { willSet { if newValue != stack { willChange() } } }
+  private var hasBeenBusy: Bool = false { willSet { if newValue != hasBeenBusy { willChange() } } }
+  private let signIn: LogIn?
+  private let clock: any RecoveryClock
+  /// The listeners wait on these without holding the presenter.
+  private let answers: Locked<[Int: Promise<Incident.Answer>]> = Locked([:])
+  private var tasks: [Int: [Registration]] = [:]
+  private var lastID: Int = 0
+  private var activityTimer: Registration?
+  private var registrations: [Registration] = []
+  private var lifecycleWatch: LifecycleWatch?
+
+  /// Makes a presenter for a queue's activity, and for the trouble of every queue that shares its recovery center.
+  public init(queue: CommandQueue, logIn: LogIn? = nil, configure: (inout Configuration) -> Void = { _ in }) {
+    var configuration = Configuration()
+    #if os(iOS)
+    configuration.lifecycle = UIKitLifecycle()
+    #endif
+    configure(&configuration)
+    let recovery = queue.recovery
+    (wording, signIn, clock) = (configuration.wording, logIn, recovery.clock)
+    super.init()
+
+    let kinds = configuration.kinds.subtracting(logIn == nil ? [.auth] : [])
+    let listener = RecoveryListener(for: kinds) { [weak self] incident in
+      guard let answer = await self?.show(incident) else { return .keepWaiting }
+      return try await withTaskCancellationHandler {
+        try await answer.value
+      } onCancel: {
+        answer.resolve(.failure(CancellationError()))
+      }
+    }
+    let onFailure: @Sendable (CommandFailure) async -> Void = { [weak self] in await self?.show($0) }
+    registrations = [
+      recovery.listen(with: listener, onFailure: configuration.showsFailures ? onFailure : nil),
+      watchActivity(of: queue, delay: configuration.activityDelay),
+    ]
+    lifecycleWatch = configuration.lifecycle.map { LifecycleWatch($0, recovery: recovery) }
+  }
+
+  deinit { for answer in answers.current.values { answer.resolve(.success(.retry)) } }
+
+  /// Passes on a tap. A tap on a prompt that has gone in the meantime does nothing.
+  public func choose(_ action: RecoveryPrompt.Action, in prompt: RecoveryPrompt) {
+    guard stack[prompt.id]?.actions.contains(action) == true else { return }
+    answers.withLock { $0[prompt.id] }?.resolve(.success(action.answer))
+    remove(prompt.id)
+  }
+
+  /// Submits the login that is showing. If it is refused, the same prompt stays and says so.
+  public func logIn(user: String, password: String) {
+    guard let prompt, prompt.kind == .auth, !prompt.isSubmitting, let signIn else { return }
+    stack[prompt.id]?.isSubmitting = true
+    let task = Task { [weak self] in
+      let result = await Result { try await signIn(user, password) }
+      self?.loginEnded(prompt.id, result)
+    }
+    tasks[prompt.id]?.append(task.registration)
+  }
+
+  private func loginEnded(_ id: Int, _ result: Result<Void, any Error>) {
+    guard var prompt = stack[id] else { return }
+    guard case .failure(let error) = result else {
+      answers.withLock { $0[id] }?.resolve(.success(.retry))
+      return remove(id)
+    }
+    let failure = error as? CommandFailure
+    let isRejection = failure?.rejectsCredentials == true || failure?.kind == .signInRequired
+    prompt.message = isRejection ? wording[.wrongPassword] : failure.map(wording.message) ?? error.localizedDescription
+    (prompt.isSubmitting, prompt.didFail) = (false, true)
+    stack[id] = prompt
+  }
+
+  private func show(_ incident: Incident) -> Promise<Incident.Answer>? {
+    guard !Task.isCancelled else { return nil }
+    lastID += 1
+    let (id, answer) = (lastID, Promise<Incident.Answer>())
+    answers.withLock { $0[id] = answer }
+    stack[id] = RecoveryPrompt(id: id, incident, wording)
+    let counting = Task { [weak self, wording] in
+      for await count in incident.waitingCounts where count > 0 { self?.stack[id]?.setWaiting(count, wording) }
+    }
+    tasks[id] = [counting.registration]
+    answer.whenResolved { [weak self] _ in Task { @MainActor [self] in self?.remove(id) } }
+    return answer
+  }
+
+  private func show(_ failure: CommandFailure) {
+    lastID += 1
+    stack.add(failure: RecoveryPrompt(id: lastID, failure, wording))
+  }
+
+  private func remove(_ id: Int) {
+    (stack[id], tasks[id]) = (nil, nil)
+    answers.withLock { $0[id] = nil }
+  }
+
+  private func watchActivity(of queue: CommandQueue, delay: Duration) -> Registration {
+    Task { [weak self, counts = queue.activityCounts] in
+      for await count in counts {
+        guard let self else { return }
+        if count == 0 {
+          (activityTimer, hasBeenBusy) = (nil, false)
+        } else if activityTimer == nil {
+          activityTimer = clock.after(delay) { [weak self] in self?.hasBeenBusy = self?.activityTimer != nil }
+        }
+      }
+    }.registration
+  }
+}
