@@ -1,17 +1,38 @@
 # Each target installs the system packages that it needs, and says so.
 STRICT := -Xswiftc -warnings-as-errors
-SWIFT_CODE := Package.swift Sources Tests Benchmarks
+SWIFT_CODE = $(wildcard Package.swift Sources Tests Benchmarks Examples/*/Package.swift Examples/*/Sources)
 PYTHON_TOOLS := .build/python/installed
+PACKAGE := .build/tide-linux-$(shell uname -m)
+PREFIX ?= /usr/local
 
-.PHONY: build demo test simulate lint format bench clean
+.PHONY: build demo sample install package test test-sample check-ios check-package check-workflow docs
+.PHONY: simulate lint format bench clean
 
+# With the Swift runtime linked in, tide needs no toolchain.
 build:
 	@Scripts/install-packages build
-	swift build -c release --product tide $(STRICT)
+	swift build -c release --product tide --static-swift-stdlib $(STRICT)
 
 demo:
 	@Scripts/install-packages build
 	swift run tide demo
+
+sample:
+	@Scripts/install-packages build
+	swift run --package-path Examples/Bank bank
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -s .build/release/tide "$(DESTDIR)$(PREFIX)/bin/tide"
+
+package: build
+	Scripts/make-package .build/release/tide $(PACKAGE).tar.gz
+
+check-package: package
+	rm -rf $(PACKAGE)
+	tar --extract --file $(PACKAGE).tar.gz --directory .build
+	grep libcurl $(PACKAGE)/REQUIREMENTS
+	env -i $(PACKAGE)/tide demo
 
 # The simulation and the consumer test keep every core busy, so they run apart from the rest.
 test: $(PYTHON_TOOLS)
@@ -21,14 +42,33 @@ test: $(PYTHON_TOOLS)
 	swift test --skip-build --filter SimulationTests
 	swift test --skip-build --filter ConsumerTests
 
+test-sample: $(PYTHON_TOOLS)
+	@Scripts/install-packages build
+	swift build --package-path Examples/Bank $(STRICT)
+	.build/python/bin/python Examples/Bank/Tests/terminal.py Examples/Bank/.build/debug/bank
+
+check-ios:
+	@Scripts/install-packages build
+	Scripts/check-ios
+	plutil -lint Sources/Tideover/PrivacyInfo.xcprivacy
+
+# Debian has no actionlint, so unless it is installed it comes from conda-forge.
+check-workflow:
+	command -v actionlint || test -x .build/actionlint/bin/actionlint || \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.build/actionlint" --channel conda-forge actionlint
+	PATH="$$PATH:.build/actionlint/bin" actionlint .github/workflows/*.yml
+
+docs:
+	@Scripts/install-packages build
+	Scripts/make-docs
+
 # `make simulate SEEDS=1 FIRST_SEED=42` repeats one seed.
 SEEDS ?= 1000000
 FIRST_SEED ?= 0
 simulate:
 	@Scripts/install-packages build
 	TIDEOVER_LIBRARIES_ONLY=1 TIDEOVER_SEEDS=$(SEEDS) TIDEOVER_FIRST_SEED=$(FIRST_SEED) \
-		swift test -c release -Xswiftc -enable-testing \
-		--scratch-path .build/simulation --filter SimulationTests
+		swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulation --filter SimulationTests
 
 $(PYTHON_TOOLS): Tests/Python/requirements.txt
 	@Scripts/install-packages python
@@ -40,7 +80,7 @@ lint: $(PYTHON_TOOLS)
 	@Scripts/install-packages lint
 	swift format lint --strict --recursive --parallel $(SWIFT_CODE)
 	shellcheck .ci/run Scripts/* Tests/Tools/*
-	.build/python/bin/ruff check --no-cache --quiet Tests
+	.build/python/bin/ruff check --no-cache --quiet --line-length 120 Tests Examples/*/Tests
 
 format:
 	swift format --in-place --recursive --parallel $(SWIFT_CODE)
@@ -48,7 +88,7 @@ format:
 # `make bench ONLY=http` runs one group.
 bench:
 	@Scripts/install-packages build test
-	swift run -c release $(STRICT) Benchmarks $(ONLY)
+	swift run -c release --scratch-path .build/bench $(STRICT) Benchmarks $(ONLY)
 
 clean:
-	rm -rf .build
+	rm -rf .build Examples/*/.build

@@ -42,12 +42,17 @@ struct ConsumerTests {
       programs["Extra"] = try String(contentsOfFile: path, encoding: .utf8)
     }
     for (name, text) in programs { try folder.write("App/Sources/\(name)/main.swift", text) }
-    let pages = try FileManager.default.contentsOfDirectory(
-      at: Folder.project.appendingPathComponent("docs"), includingPropertiesForKeys: nil)
-    let samples = try pages.filter { $0.pathExtension == "md" }.flatMap(Self.samples)
+    let pages = try ["docs", "Sources/Tideover/Tideover.docc"].flatMap {
+      try FileManager.default.contentsOfDirectory(
+        at: Folder.project.appendingPathComponent($0), includingPropertiesForKeys: nil)
+    }
+    // A sample that starts with an import is for iOS, and Scripts/check-ios has it.
+    let samples = try pages.filter { $0.pathExtension == "md" }.flatMap(Self.samples).filter {
+      !$0.hasPrefix("import ")
+    }
     #expect(samples.count > 5)
     let functions = samples.enumerated().map { "func sample\($0)() async throws {\n\($1)\n}\n" }
-    let imports = (["Foundation"] + Self.products).map { "import \($0)\n" }
+    let imports = (["Foundation", "FoundationNetworking"] + Self.products).map { "import \($0)\n" }
     try folder.write("App/Sources/Samples/Samples.swift", (imports + [Self.prelude] + functions).joined())
     try folder.write("App/Package.swift", Self.manifest(dependency: folder["Tideover"], programs: Array(programs.keys)))
 

@@ -74,7 +74,8 @@ public final class RecoveryAlerts {
     }
     alert.addAction(
       UIAlertAction(title: presenter.wording[.logIn], style: .default) { [weak self, weak alert] _ in
-        (self?.user, self?.shown) = (alert?.textFields?.first?.text, nil)
+        self?.user = alert?.textFields?.first?.text
+        self?.shown = nil
         self?.presenter.logIn(user: self?.user ?? "", password: alert?.textFields?.last?.text ?? "")
       })
     return alert

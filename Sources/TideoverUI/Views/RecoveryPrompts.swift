@@ -25,7 +25,7 @@ private struct RecoveryPrompts: ViewModifier {
           Dialog(presenter: presenter, prompt: prompt).id(prompt.id)
         }
       }
-      .sheet(isPresented: Binding(get: { presenter.prompt?.kind == .auth }, set: { _ in })) {
+      .sheet(isPresented: .constant(presenter.prompt?.kind == .auth)) {
         LoginSheet(presenter: presenter)
       }
   }

@@ -41,7 +41,8 @@ final class Bank: @unchecked Sendable {
       return HTTPResponse(status: 200, headers: ["Cache-Control": "max-age=3600"], body: picture)
     case _ where !isSignedIn: return HTTPResponse(status: 401)
     case "accounts":
-      let json = #"[{"id":1,"name":"Checking","balance":\#(checking)},{"id":2,"name":"Savings","balance":\#(1250 - checking)}]"#
+      let json =
+        #"[{"id":1,"name":"Checking","balance":\#(checking)},{"id":2,"name":"Savings","balance":\#(1250 - checking)}]"#
       return .json(json, headers: ["Cache-Control": "max-age=0"])
     case "statements": return .json("{}", headers: ["Cache-Control": "no-store"])
     case "transfers":
@@ -65,7 +66,9 @@ final class Bank: @unchecked Sendable {
   private func grant(_ request: HTTPRequest) -> HTTPResponse {
     let fields = String(decoding: request.body?.data ?? Data(), as: UTF8.self).components(separatedBy: "&")
     let canRefresh = !trouble.isSessionEnded && fields.contains("refresh_token=refresh-\(generation)")
-    guard canRefresh || fields.contains("password=tide") else { return .json(#"{"error":"invalid_grant"}"#, status: 400) }
+    guard canRefresh || fields.contains("password=tide") else {
+      return .json(#"{"error":"invalid_grant"}"#, status: 400)
+    }
     generation += 1
     (trouble.isTokenExpired, trouble.isSessionEnded) = (false, false)
     return .json(#"{"access_token":"access-\#(generation)","refresh_token":"refresh-\#(generation)"}"#)

@@ -44,7 +44,9 @@ public struct BankView: View {
   private func launch() async {
     do {
       let (world, folder) = (try World(), FileManager.default.temporaryDirectory.appendingPathComponent("Bank"))
-      launched = (try await BankApp(api: world.api, folder: folder, transport: world, connectivity: world.network), world)
+      launched = (
+        try await BankApp(api: world.api, folder: folder, transport: world, connectivity: world.network), world
+      )
     } catch {
       problem = error.localizedDescription
     }
