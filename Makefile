@@ -6,7 +6,7 @@ PACKAGE := .build/tide-linux-$(shell uname -m)
 PREFIX ?= /usr/local
 
 .PHONY: build demo sample install package test test-sample check-ios check-package check-workflow docs
-.PHONY: simulate lint format bench clean
+.PHONY: check-api tsan fuzz soak simulate lint format bench clean
 
 # With the Swift runtime linked in, tide needs no toolchain.
 build:
@@ -61,6 +61,26 @@ check-workflow:
 docs:
 	@Scripts/install-packages build
 	Scripts/make-docs
+
+check-api:
+	@Scripts/install-packages build
+	Scripts/check-api
+
+# Left out: tests that only drive other processes, and the simulation, which has one thread.
+tsan: $(PYTHON_TOOLS)
+	@Scripts/install-packages build test
+	TIDEOVER_LIBRARIES_ONLY=1 TSAN_OPTIONS="suppressions=$(CURDIR)/Tests/tsan-suppressions exitcode=66" \
+		swift test --sanitize=thread --scratch-path .build/tsan --skip SimulationTests --skip NetworkTests
+
+# `make fuzz FUZZ_SECONDS=10 ONLY=dates` runs one parser briefly.
+FUZZ_SECONDS ?= 300
+fuzz:
+	@Scripts/install-packages build
+	Scripts/fuzz $(FUZZ_SECONDS) $(ONLY)
+
+SOAK_SECONDS ?= 600
+soak:
+	@$(MAKE) --no-print-directory bench ONLY="soak $(SOAK_SECONDS)"
 
 # `make simulate SEEDS=1 FIRST_SEED=42` repeats one seed.
 SEEDS ?= 1000000

@@ -57,7 +57,8 @@ let package = Package(
     .executableTarget(
       name: "Benchmarks",
       dependencies: [
-        "Tideover", "TideoverAPNs", "TideoverImages", "TideoverOutbox", "TestSupport", .onLinux("CBenchmarks"),
+        "Tideover", "TideoverAPNs", "TideoverCache", "TideoverImages", "TideoverOutbox", "TestSupport",
+        .onLinux("CBenchmarks"),
       ],
       path: "Benchmarks/Suite"),
     .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
@@ -68,6 +69,7 @@ let package = Package(
     .testTarget(name: "TideoverPushTests", dependencies: ["TideoverPush", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverAPNsTests", dependencies: ["TideoverAPNs", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverUITests", dependencies: ["TideoverUI", "TideoverTesting", "TestSupport"]),
+    .testTarget(name: "TideoverParserTests", dependencies: ["TideoverCLI"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]
@@ -76,7 +78,9 @@ let package = Package(
 // The iOS simulator runs no command-line tools.
 if Context.environment["TIDEOVER_LIBRARIES_ONLY"] != nil {
   package.products.removeAll { $0.name == "tide" }
-  package.targets.removeAll { $0.name.hasPrefix("TideoverCLI") || $0.name.hasSuffix("Benchmarks") }
+  package.targets.removeAll {
+    ["TideoverCLI", "TideoverCLITests", "TideoverParserTests", "Benchmarks", "CBenchmarks"].contains($0.name)
+  }
 }
 
 extension Target.Dependency {

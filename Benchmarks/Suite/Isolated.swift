@@ -21,11 +21,13 @@ enum Isolated {
         _ = try await q.run(Request<Data>.get("/1k"))
       }
     },  // TEMP
-    "burst": ScaleBenchmark.burst,
+    "burst": ScaleBenchmark.burst, "faults": Soak.serveFaults,
   ]
 
+  static let program: String = (try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")) ?? ""
+
   static func measure(_ job: String, _ arguments: String...) async throws -> Figures {
-    let program = try FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")
+
     let output = try await Child.output(of: [program, "--isolated", job] + arguments, within: .seconds(900))
     return try JSONDecoder().decode(Figures.self, from: Data(output.utf8))
   }

@@ -10,8 +10,12 @@ let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [
 ]
 try await Isolated.runIfAsked()
 let wanted = CommandLine.arguments.dropFirst()
+if wanted.first == "soak" {
+  try await Soak.run(seconds: wanted.dropFirst().first.flatMap(Double.init) ?? 600)
+  exit(0)
+}
 guard wanted.allSatisfy(benchmarks.map(\.name).contains) else {
-  print("usage: Benchmarks [\(benchmarks.map(\.name).joined(separator: " | "))]...")
+  print("usage: Benchmarks [\(benchmarks.map(\.name).joined(separator: " | "))]... | soak [SECONDS]")
   exit(2)
 }
 for benchmark in benchmarks where wanted.isEmpty || wanted.contains(benchmark.name) {

@@ -20,15 +20,15 @@ public struct Push: Sendable {
   }
 
   /// The value of `apns-priority`.
-  public struct Urgency: Sendable, Hashable {
+  public struct Priority: Sendable, Hashable {
     fileprivate let number: Int
 
     /// At once.
-    public static let immediate: Urgency = Urgency(number: 10)
+    public static let immediate: Priority = Priority(number: 10)
     /// When it suits the device's battery.
-    public static let powerSaving: Urgency = Urgency(number: 5)
+    public static let powerSaving: Priority = Priority(number: 5)
     /// Without waking the device.
-    public static let lowest: Urgency = Urgency(number: 1)
+    public static let lowest: Priority = Priority(number: 1)
   }
 
   /// The app's bundle identifier, with any suffix that the kind needs.
@@ -36,7 +36,7 @@ public struct Push: Sendable {
   /// The push type. It starts as `background` for a payload that only wakes the app, and otherwise as `alert`.
   public var kind: Kind
   /// The priority; nil is `powerSaving` for a background push, and otherwise Apple's default.
-  public var urgency: Urgency?
+  public var priority: Priority?
   /// Until when APNs keeps trying. `Date.distantPast` means one try; nil leaves it to APNs.
   public var expiry: Date?
   /// Notifications with the same value, of at most 64 bytes, replace one another.
@@ -75,14 +75,14 @@ public struct Push: Sendable {
     where value.isEmpty || !value.utf8.allSatisfy({ $0.isLetter || $0.isDigit || $0.isOne(of: ".-_") }) {
       throw CommandFailure.invalidPush("The \(name) \(value.prefix(80).debugDescription) is not valid.")
     }
-    guard kind != .background || urgency != .immediate else {
+    guard kind != .background || priority != .immediate else {
       throw CommandFailure.invalidPush("A background push cannot have priority 10.")
     }
     if let collapseID, !(1...64).contains(collapseID.utf8.count) || collapseID.utf8.contains(where: \.isControl) {
       throw CommandFailure.invalidPush("The collapse id must be 1 to 64 bytes, with no control characters.")
     }
     var headers: HTTPHeaders = ["apns-topic": topic, "apns-push-type": kind.rawValue]
-    headers["apns-priority"] = (urgency ?? (kind == .background ? .powerSaving : nil)).map { "\($0.number)" }
+    headers["apns-priority"] = (priority ?? (kind == .background ? .powerSaving : nil)).map { "\($0.number)" }
     headers["apns-expiration"] = expiry.map(\.timeIntervalSince1970).map { "\($0 > 0 ? Int32(min($0, 2e9)) : 0)" }
     headers["apns-collapse-id"] = collapseID
     headers["apns-id"] = id?.uuidString.lowercased()

@@ -40,7 +40,7 @@ public final class HTTPCache: Sendable {
   }
 
   /// The bytes of replies that are stored.
-  public var size: Int { get async { await store.size } }
+  public var storedBytes: Int { get async { await store.size } }
 
   /// Removes every reply of every account, and keeps those in flight from being stored.
   public func removeAll() async {

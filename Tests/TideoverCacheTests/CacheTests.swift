@@ -227,9 +227,9 @@ struct CacheTests {
       for path in ["/kept", "/\(index)"] { try await queue.run(Fetch.get(path)) }
       harness.clock.advance(by: .seconds(1))
     }
-    #expect(await (30_000...50_000).contains(cache.size) && harness.paths.count == 31)
+    #expect(await (30_000...50_000).contains(cache.storedBytes) && harness.paths.count == 31)
     await cache.removeAll()
-    #expect(await cache.size == 0)
+    #expect(await cache.storedBytes == 0)
   }
 
   @Test(arguments: ["garbage", "cut", "body", "newer"])

@@ -129,7 +129,7 @@ struct LoaderTests {
       return response
     }
     let failure = await #expect(throws: CommandFailure.self) { try await loader.thumbnail(for: row(9)) }
-    #expect(await cache.size == 0 && failure?.layer == .payload)
+    #expect(await cache.storedBytes == 0 && failure?.layer == .payload)
     for account in ["A", "B", "A"] {
       try await auth.signIn(.bearer("t", account: account))
       #expect(loader.cachedThumbnail(for: row(1)) == nil)

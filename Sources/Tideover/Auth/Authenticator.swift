@@ -68,7 +68,7 @@ public final class Authenticator: Sendable {
   public func signOut() async throws { try await set(nil) }
 
   /// Waits up to `limit` for a refresh under way, so that a process about to exit does not lose a rotated token.
-  public func finishRenewal(within limit: Duration) async {
+  public func finishRefresh(within limit: Duration) async {
     let end = ContinuousClock.now + limit
     while snapshot.phase == .busy, ContinuousClock.now < end, !Task.isCancelled {
       try? await Task.sleep(for: .milliseconds(10))

@@ -18,6 +18,12 @@ struct Cookie: Sendable {
   static func all(in line: String, from url: AbsoluteURL) -> [Cookie] {
     guard line.utf8.count <= 8192, !line.utf8.contains(where: \.isControl), let source = URL(string: url.withoutQuery)
     else { return [] }
+    // Linux's Foundation traps on a date that holds a combining mark.
+    let attributes = line.utf8.split(separator: UInt8(ascii: ";")).map { part in
+      let isDate = part.drop(while: \.isBlank).lazy.map(\.lowercased).starts(with: "expires".utf8)
+      return String(decoding: part.filter { !isDate || $0 < 0x80 }, as: UTF8.self)
+    }
+    let line = attributes.joined(separator: ";")
     var cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": line], for: source).map(Cookie.init)
     if cookies.count == 1 { cookies[0].correct(by: line, from: url) }
     return cookies.filter { $0.belongs(to: url.origin) }

@@ -3,9 +3,9 @@ public struct HTTPHeaders: Sendable, Hashable {
   /// One header line.
   public struct Field: Sendable, Hashable {
     /// The name, in the case it was given.
-    public var name: String
+    public let name: String
     /// The value.
-    public var value: String
+    public let value: String
   }
 
   private struct Lengths {

@@ -23,7 +23,7 @@ public struct ResponseStream: AsyncSequence, Sendable {
   fileprivate let lifetime: Registration
 
   /// The size of the whole body, if the headers give it.
-  public var expectedSize: Int? { head.expectedSize }
+  public var totalBytes: Int? { head.expectedSize }
 
   /// Makes an iterator.
   public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(stream: self) }

@@ -85,7 +85,7 @@ final class Client: Sendable {
   /// Lets a refresh in flight save its rotated token, and tidies the terminal and the events file.
   func finish() async {
     Console.progress("")
-    await authenticator?.finishRenewal(within: .seconds(2))
+    await authenticator?.finishRefresh(within: .seconds(2))
     prompting?.cancel()
     await keyboard?.waitUntilIdle()
     await eventLog?.finish()

@@ -26,7 +26,7 @@ struct StreamTests {
       ($0.transport, $0.maxBodyBytes, $0.timeout) = (kind.make(), 10, .seconds(5))
     }
     let stream = try await queue.stream(HTTPRequest(.get, "/old"))
-    #expect(stream.head.url?.path == "/new" && stream.expectedSize == count << 16)
+    #expect(stream.head.url?.path == "/new" && stream.totalBytes == count << 16)
     var before = -1
     try await eventually {
       try await Task.sleep(for: .milliseconds(200))

@@ -11,7 +11,7 @@ struct ReplyReader {
   /// The place of the last header, which the next line may continue.
   private var lastField: Int?
   private var headerBytes: Int = 0
-  private var hasWholeHead: Bool = false
+  private(set) var hasWholeHead: Bool = false
   private var declaredLength: Int?
   private var receivedBytes: Int = 0
   private var inflaters: [Inflater] = []
