@@ -124,7 +124,10 @@ struct IdempotencyTests {
         "\(port)"
       ]
     }
-    let queue = CommandQueue(baseURL: server.url())
+    let recovery = RecoveryCenter {
+      ($0.policy.maxProbeInterval, $0.policy.commandRetryTime) = (.milliseconds(200), .seconds(60))
+    }
+    let queue = CommandQueue(baseURL: server.url()) { $0.recovery = recovery }
     func transfer(_ name: String) -> CommandHandle<[String: Int]> {
       queue.submit(
         Request.post("/", json: ["name": name]).with { ($0.idempotency, $0.timeout) = (Idempotency(), .seconds(1)) })
