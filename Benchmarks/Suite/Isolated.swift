@@ -13,15 +13,8 @@ enum Isolated {
   }
 
   private static let jobs: [String: @Sendable ([String]) async throws -> Void] = [
-    "enq": OutboxBenchmark.temp,  // TEMP
-    "drain": OutboxBenchmark.drain, "transfer": TransferBenchmark.transfer, "push": PushBenchmark.fanOut,
-    "gets": { a in
-      let q = HTTPBenchmark.queue(for: URL(string: a[0])!)
-      _ = try await Comparison.repeating(Int(a[1])!, width: Int(a[2])!) { _ in
-        _ = try await q.run(Request<Data>.get("/1k"))
-      }
-    },  // TEMP
-    "burst": ScaleBenchmark.burst, "faults": Soak.serveFaults,
+    "burst": ScaleBenchmark.burst, "drain": OutboxBenchmark.drain, "faults": Soak.serveFaults,
+    "push": PushBenchmark.fanOut, "transfer": TransferBenchmark.transfer,
   ]
 
   static let program: String = (try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")) ?? ""

@@ -66,12 +66,6 @@ enum OutboxBenchmark {
     withExtendedLifetime(server) {}
   }
 
-  static func temp(_ a: [String]) async throws {  // TEMP
-    let folder = try Folder(in: Folder.project.appendingPathComponent(".build"))  // TEMP
-    let outbox = try await open(folder["x"], URL(string: "http://127.0.0.1:9180"))  // TEMP
-    _ = try await Comparison.repeating(Int(a[0])!, width: Int(a[1])!) { _ in try await outbox.enqueue(Note()) }  // TEMP
-    await outbox.close()  // TEMP
-  }  // TEMP
   static func drain(_ arguments: [String]) async throws {
     let outbox = try await open(URL(fileURLWithPath: arguments[0]), URL(string: arguments[1]))
     try await outbox.drain()

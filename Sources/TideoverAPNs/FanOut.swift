@@ -4,8 +4,8 @@ import Tideover
 final class FanOut: Sendable {
   private struct State {
     var handles: [Int: AnyCommandHandle] = [:]
-    var results: [PushResult] = []
-    var waiter: CheckedContinuation<[PushResult], Never>?
+    var results: [PushResult?] = []
+    var waiter: CheckedContinuation<[PushResult?], Never>?
     var isCancelled: Bool = false
   }
 
@@ -22,7 +22,10 @@ final class FanOut: Sendable {
     isolation: isolated (any Actor)? = #isolation, next: () async throws -> DeviceToken?,
     report: (PushResult) async throws -> Void
   ) async throws {
-    // APNs allows a single stream until it has seen a valid token, so the first push goes alone.
+    // APNs allows a single stream until it has seen a valid token, so the first push goes alone, for up to a second.
+    let clock = queue.recovery.clock
+    let widening = clock.schedule(at: clock.now + .seconds(1)) { [self] in deliver(nil) }
+    defer { widening.cancel() }
     var (window, unfinished, hasMore) = (1, 0, true)
     var outage: CommandFailure?
     var stop: (any Error)?
@@ -42,7 +45,7 @@ final class FanOut: Sendable {
           stop = error
         }
         guard unfinished > 0 else { return }
-        for result in await takeResults() {
+        for case let result? in await takeResults() {
           unfinished -= 1
           if result.failure?.delivery == .notSent { outage = outage ?? result.failure }
           do { try await report(result) } catch { stop = stop ?? error }
@@ -75,7 +78,8 @@ final class FanOut: Sendable {
     }
   }
 
-  private func deliver(_ result: PushResult, id: Int? = nil) {
+  /// Nil only wakes the loop.
+  private func deliver(_ result: PushResult?, id: Int? = nil) {
     let waiter = state.withLock { state in
       if let id { state.handles[id] = nil }
       if state.waiter == nil { state.results.append(result) }
@@ -85,7 +89,7 @@ final class FanOut: Sendable {
   }
 
   /// Waits for at least one, even if the task is cancelled: a push in flight still has a true outcome.
-  private func takeResults() async -> [PushResult] {
+  private func takeResults() async -> [PushResult?] {
     await withCheckedContinuation { continuation in
       let ready = state.withLock { state in
         defer { state.results = [] }

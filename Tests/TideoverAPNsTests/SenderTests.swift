@@ -60,6 +60,17 @@ struct SenderTests {
     #expect(reported == 3000)
   }
 
+  @Test func aSlowFirstPushHoldsTheRestForOnlyASecond() async throws {
+    harness.transport.script { _ in try await ScriptedTransport.stall() }
+    let task = Task { try await sender.send(push, to: Self.devices(5)) { _ in } }
+    try await eventually { !harness.paths.isEmpty }
+    await harness.advance(by: .milliseconds(900))
+    #expect(harness.paths.count == 1)
+    await harness.advance(by: .milliseconds(200))
+    try await eventually { harness.paths.count == 5 }
+    task.cancel()
+  }
+
   @Test func devicesMayArriveOneByOne() async throws {
     let devices = AsyncStream<DeviceToken> { continuation in
       for device in Self.devices(30) { continuation.yield(device) }

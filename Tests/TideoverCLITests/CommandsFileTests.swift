@@ -40,7 +40,8 @@ struct CommandsFileTests {
 
   @Test(arguments: [
     ("\n", "\r\n"), ("\n", "\r"), ("\n", "\n \t\n\n"), ("\n", "\n\u{FEFF}"), ("\"url\"", "\"URL\""), ("POST", "post"),
-    (":\"json\"", ":\"JSON\""), (",\"url\"", ",\n  \"url\""), ("\"lane\"", "\"id\":null,\"json\":null,\"lane\""),
+    ("\n", "\n# a\r// {\"url\":\"/c\"}\n```\n"), ("\"x\"}", "\"x\",}"), (":\"json\"", ":\"JSON\""),
+    (",\"url\"", ",\n  \"url\""), ("\"lane\"", "\"id\":null,\"json\":null,\"lane\""),
   ])
   func untidyFilesReadTheSame(old: String, new: String) throws {
     #expect(

@@ -79,6 +79,10 @@ private struct PushJob: Sendable {
       try ProviderKey(pem: pem.split(whereSeparator: \.isNewline).joined(separator: "\n"), keyID: keyID, teamID: teamID)
     }
     let (json, topic) = try (text(.payload), value(.topic))
+    var scanner = JSONScanner(json)
+    do { try scanner.checkWhole() } catch {
+      throw UsageError("--payload: line \(scanner.line): not valid JSON: found \(error)")
+    }
     push = try UsageError.blaming("") {
       let push = try Push(json: Data(json.utf8), topic: topic)
       try push.check()
@@ -86,6 +90,7 @@ private struct PushJob: Sendable {
     }
     let data = try Arguments.read(value(.tokens))
     try UsageError.blaming("--tokens") { try read(tokens: TextFile.decode(data)) }
+    if devices.isEmpty { Console.note("tide: --tokens names no device.") }
   }
 
   func id(of device: DeviceToken) -> String { spellings[device] ?? device.description }

@@ -22,17 +22,20 @@ enum CommandsFile {
 
   static func read(_ path: String, base: URL?) throws -> [Entry] {
     let data = try Arguments.read(path)
-    return try UsageError.blaming(path == "-" ? "" : path) { try parse(data, base: base) }
+    let entries = try UsageError.blaming(path == "-" ? "" : path) { try parse(data, base: base) }
+    if entries.isEmpty { Console.note("tide: \(path == "-" ? "The input" : path) holds no commands.") }
+    return entries
   }
 
   /// Objects may also span lines, or stand in one array, as `jq` and editors leave them.
   static func parse(_ data: Data, base: URL?) throws -> [Entry] {
     var scanner = JSONScanner(try TextFile.decode(data))
     var entries: [Entry] = []
+    while scanner.takeComment() {}
     var isInArray = scanner.take("[")
     while true {
       // Joined files leave byte order marks between lines, and some Windows tools end a file with Ctrl-Z.
-      while scanner.take("\u{FEFF}") || scanner.take("\u{1A}") || scanner.take("\u{A0}") {}
+      while scanner.take("\u{FEFF}") || scanner.take("\u{1A}") || scanner.take("\u{A0}") || scanner.takeComment() {}
       if isInArray, scanner.take("]") { isInArray = false }
       guard !scanner.skipToValue() else { break }
       let line = scanner.line

@@ -41,18 +41,27 @@ struct JSONScanner {
     return true
   }
 
+  /// Takes the rest of the line, if a comment or a Markdown fence comes next.
+  mutating func takeComment() -> Bool {
+    guard take("//") || take("#") || take("```") else { return false }
+    while let byte = next, byte != 0x0A, byte != 0x0D { index += 1 }
+    return true
+  }
+
   /// Checks that the rest of the input is exactly one value.
   mutating func checkWhole() throws {
     _ = try value()
     guard skipToValue() else { throw Problem(description: "more text after the JSON value") }
   }
 
-  /// The members of the object that comes next.
+  /// The members of the object that comes next. A comma may follow the last.
   mutating func members() throws -> [(name: String, value: Raw)] {
     guard take("{") else { throw unexpected("an object") }
     var members: [(name: String, value: Raw)] = []
-    guard !take("}") else { return [] }
-    repeat { members.append((try Self.string(name()) ?? "", try value())) } while take(",")
+    repeat {
+      guard !take("}") else { return members }
+      members.append((try Self.string(name()) ?? "", try value()))
+    } while take(",")
     guard take("}") else { throw unexpected("a comma or }") }
     return members
   }
