@@ -27,7 +27,8 @@ let package = Package(
     .systemLibrary(name: "CCurl"),
     .systemLibrary(name: "CZlib"),
     .target(
-      name: "Tideover", dependencies: [.onLinux("CCurl"), .onLinux("CZlib")], exclude: isLinux ? [privacyManifest] : [],
+      name: "Tideover", dependencies: [.onLinux("CCurl"), .onLinux("CZlib")],
+      exclude: isLinux ? [privacyManifest, "Tideover.docc"] : [],
       resources: isLinux ? [] : [.copy(privacyManifest)]),
     .systemLibrary(name: "CSQLite"),
     .target(name: "TideoverSQLite", dependencies: ["Tideover", .onLinux("CSQLite")]),
