@@ -14,8 +14,8 @@ extension Subcommand {
         "line \(entry.line): the id \(entry.batchID.debugDescription) is already used on line \(earlier)")
     }
     let client = try await Client(arguments, origins: Set(entries.compactMap(\.call.request.origin)))
-    var batch = Batch(client: client, total: entries.count)
-    await batch.run(entries)
+    var batch = Batch(client: client, entries: entries)
+    await batch.run()
     await client.finish()
     return batch.status
   }
@@ -24,33 +24,36 @@ extension Subcommand {
 /// Submits a file's commands, each lane's one at a time, and prints results as they come.
 private struct Batch {
   let client: Client
-  let total: Int
+  let entries: [CommandsFile.Entry]
   private(set) var status: ExitStatus = .succeeded
-
   private var reported: Int = 0
-  private var submitted: [Int: (entry: CommandsFile.Entry, handle: AnyCommandHandle)] = [:]
-  /// What waits behind each lane's current command.
-  private var lanes: [String: ArraySlice<CommandsFile.Entry>] = [:]
+  /// By the handle's id.
+  private var submitted: [Int: (index: Int, handle: AnyCommandHandle)] = [:]
+  /// The indices of what waits behind each lane's current command.
+  private var lanes: [String: ArraySlice<Int>] = [:]
 
-  init(client: Client, total: Int) {
+  init(client: Client, entries: [CommandsFile.Entry]) {
     self.client = client
-    self.total = total
+    self.entries = entries
   }
 
-  mutating func run(_ entries: [CommandsFile.Entry]) async {
+  private var total: Int { entries.count }
+
+  mutating func run() async {
     guard !entries.isEmpty else { return }
     let completions = client.queue.completions(of: Call.self)
-    for entry in entries {
+    for (index, entry) in entries.enumerated() {
       if let lane = entry.lane, lanes[lane] != nil {
-        lanes[lane]?.append(entry)
+        lanes[lane]?.append(index)
       } else {
         if let lane = entry.lane { lanes[lane] = [] }
-        submit(entry)
+        submit(index)
       }
     }
     Console.progress("0 of \(total) done")
     for await completion in completions {
-      guard let (entry, handle) = submitted.removeValue(forKey: completion.id) else { continue }
+      guard let (index, handle) = submitted.removeValue(forKey: completion.id) else { continue }
+      let entry = entries[index]
       let result = ResultLine(id: entry.batchID, completion.result, attempts: handle.attempts)
       report(result)
       if let lane = entry.lane { advance(lane, after: result) }
@@ -64,18 +67,19 @@ private struct Batch {
       return
     }
     // The write in doubt could still land, so nothing can be promised to come after it.
-    for entry in lanes.removeValue(forKey: lane) ?? [] {
+    for index in lanes.removeValue(forKey: lane) ?? [] {
       report(
         ResultLine(
-          id: entry.batchID, notSent: "Not sent: the outcome of \(result.id), earlier in its lane, is unknown."))
+          id: entries[index].batchID, notSent: "Not sent: the outcome of \(result.id), earlier in its lane, is unknown."
+        ))
     }
   }
 
-  private mutating func submit(_ entry: CommandsFile.Entry) {
-    var call = entry.call
+  private mutating func submit(_ index: Int) {
+    var call = entries[index].call
     call.options = client.options
     let handle = client.queue.submit(call)
-    submitted[handle.id] = (entry, handle)
+    submitted[handle.id] = (index, handle)
   }
 
   private mutating func report(_ result: ResultLine) {
