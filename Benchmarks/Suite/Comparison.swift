@@ -1,6 +1,10 @@
 import Foundation
 import Tideover
 
+extension [Double] {
+  var median: Double { sorted()[count / 2] }
+}
+
 /// Runs contenders in turn, round after round, so that a noisy moment hurts them all alike.
 struct Comparison {
   struct Contender {
@@ -13,11 +17,12 @@ struct Comparison {
 
   let title: String
   let unit: String
-  var rounds: Int = 5
+  var rounds: Int = 7
   /// Runs after each turn, off the clock.
   var cleanUp: () -> Void = {}
 
-  /// Prints each contender's median rate, spread, CPU time and ratio to the last one.
+  /// Prints each contender's median rate, spread and CPU time, and the medians of its ratios to the last one's turn in
+  /// the same round.
   func run(_ contenders: [Contender]) async throws {
     var samples: [[(rate: Double, cpu: Double)]] = contenders.map { _ in [] }
     for _ in 0..<rounds {
@@ -29,14 +34,14 @@ struct Comparison {
         cleanUp()
       }
     }
-    let rates = samples.map { $0.map(\.rate).sorted() }
-    print("\n\(title)\n\n| | \(unit)/s, median of \(rounds) | Range | CPU each | Ratio |\n|---|---|---|---|---|")
-    for (index, contender) in contenders.enumerated() {
-      let (own, cpu) = (rates[index], samples[index].map(\.cpu).sorted()[rounds / 2])
-      let ratio = own[rounds / 2] / rates[rates.count - 1][rounds / 2]
+    guard let peer = samples.last else { return }
+    print("\n\(title)\n\n| | \(unit)/s | Range | CPU each | Speed ratio | CPU ratio |\n|---|---|---|---|---|---|")
+    for (contender, own) in zip(contenders, samples) {
+      let rates = own.map(\.rate).sorted()
       let figures = String(
-        format: (own[0] < 100 ? "%.1f | %.1f to %.1f" : "%.0f | %.0f to %.0f") + " | %.0f µs | %.3f", own[rounds / 2],
-        own[0], own[rounds - 1], cpu * 1e6, ratio)
+        format: (rates[0] < 100 ? "%.1f | %.1f to %.1f" : "%.0f | %.0f to %.0f") + " | %.0f µs | %.3g | %.3g",
+        rates.median, rates[0], rates[rounds - 1], own.map(\.cpu).median * 1e6,
+        zip(own, peer).map { $0.rate / $1.rate }.median, zip(own, peer).map { $0.cpu / $1.cpu }.median)
       print("| \(contender.name) | \(figures) |")
     }
   }

@@ -29,11 +29,12 @@ enum HTTPBenchmark {
   static func throughput() async throws {
     let server = try await ExternalServer.nginx()
     let (session, url) = (session(), server.url().appendingPathComponent("1k"))
+    // URLSession's long turn goes first, so that the other two run back to back.
     try await Comparison(title: "\(count) GETs of 1 KB, \(width) in flight, HTTP/1.1", unit: "Requests").run([
-      tideover(queue(for: server.url())),
       .init(name: "URLSession") {
         try await Comparison.repeating(count, width: width) { _ in try await check(session.data(from: url).0) }
       },
+      tideover(queue(for: server.url())),
       c(url),
     ])
     withExtendedLifetime(server) {}
@@ -61,7 +62,9 @@ enum HTTPBenchmark {
         }
       }
     }
-    try await Comparison(title: "\(count) GETs of 1 KB of JSON, decoded, \(width) in flight", unit: "Requests").run([
+    try await Comparison(
+      title: "\(count) GETs of 1 KB of JSON, decoded, \(width) in flight", unit: "Requests", rounds: 3
+    ).run([
       contender("Tideover") { try await queue.run(Request<[Row]>.get("/rows")) },
       contender("URLSession") { try await decoder.decode([Row].self, from: session.data(from: url).0) },
     ])

@@ -14,7 +14,8 @@ enum Isolated {
 
   private static let jobs: [String: @Sendable ([String]) async throws -> Void] = [
     "burst": ScaleBenchmark.burst, "drain": OutboxBenchmark.drain, "faults": Soak.serveFaults,
-    "push": PushBenchmark.fanOut, "transfer": TransferBenchmark.transfer,
+    "park": ScaleBenchmark.park, "push": PushBenchmark.fanOut, "transfer": TransferBenchmark.transfer,
+    "wait": ScaleBenchmark.wait,
   ]
 
   static let program: String = (try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")) ?? ""

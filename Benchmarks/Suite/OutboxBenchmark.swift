@@ -40,9 +40,11 @@ enum OutboxBenchmark {
       return count * rows
     }
     // A virtual disk may sync in 0.1 ms, and then there is little for a group commit to save.
-    for (delay, commits) in [(0, 3000), (1, 500), (5, 200)] {
+    for (delay, commits) in [(0, 3000), (1, 500)] {
       set_sync_delay(Int32(delay * 1000))
-      try await Comparison(title: "Durable enqueues of 1 KB, with \(delay) ms added to each sync", unit: "Entries").run(
+      try await Comparison(
+        title: "Durable enqueues of 1 KB, with \(delay) ms added to each sync", unit: "Entries", rounds: 5
+      ).run(
         [
           .init(name: "Outbox, 1 writer") { try await enqueue(commits, writers: 1) },
           .init(name: "Outbox, 64 writers") { try await enqueue(commits * 8, writers: 64) },

@@ -20,7 +20,7 @@ enum PushBenchmark {
     let peer = CClient(
       width: 100, authority: server.authority, headers: headers + ["apns-push-type: alert", "Content-Type:"],
       body: payload)
-    try await Comparison(title: "\(count) pushes, 100 in flight", unit: "Pushes").run([
+    try await Comparison(title: "\(count) pushes, 100 in flight", unit: "Pushes", rounds: 3).run([
       .init(name: "Tideover") {
         try await fanOut(arguments)
         return count

@@ -36,17 +36,23 @@ enum ScaleBenchmark {
       for (index, count) in counts.enumerated() {
         let burst = try await Isolated.measure("burst", server.url().absoluteString, "\(count)")
         if index == 1 { peaks.append(burst.peakMegabytes) }
-        for (name, time) in try await parking(count) + [("Submit at once, to nginx", burst.seconds)] {
+        // Each in a new process, so that neither size finds memory that the other has warmed.
+        let line = try await Child.output(of: [Isolated.program, "--isolated", "park", "\(count)"]).prefix {
+          $0 != "\n"
+        }
+        var times = try JSONDecoder().decode([String: Double].self, from: Data(line.utf8))
+        times["Submit at once, to nginx"] = burst.seconds
+        for (name, time) in times {
           seconds[name, default: [[], []]][index].append(time)
         }
       }
     }
     print("\nMany commands\n\n| | 10,000 | 100,000 | Ratio |\n|---|---|---|---|")
     for (name, samples) in seconds.sorted(by: { $0.key < $1.key }) {
-      let (few, many) = (samples[0].sorted()[2], samples[1].sorted()[2])
+      let (few, many) = (samples[0].median, samples[1].median)
       print("| \(name) | " + String(format: "%.0f ms | %.0f ms | %.1f |", few * 1000, many * 1000, many / few))
     }
-    print(String(format: "\nSubmitting 100,000 at once peaks at %.0f MB.", peaks.sorted()[2]))
+    print(String(format: "\nSubmitting 100,000 at once peaks at %.0f MB.", peaks.median))
     try await waiting(server.url())
     withExtendedLifetime(server) {}
   }
@@ -63,14 +69,16 @@ enum ScaleBenchmark {
     guard succeeded.current == count else { throw TestFailure("only \(succeeded.current) succeeded") }
   }
 
-  private static func parking(_ count: Int) async throws -> [(String, Double)] {
+  /// Prints the seconds that each step takes.
+  static func park(_ arguments: [String]) async throws {
+    guard let count = Int(arguments[0]) else { throw TestFailure("bad job") }
     let transport = Switch()
     let queue = transport.makeQueue()
-    var times: [(String, Double)] = []
+    var times: [String: Double] = [:]
     func time(_ name: String, _ body: () async throws -> Void) async throws {
       let start = ContinuousClock.now
       try await body()
-      times.append((name, (ContinuousClock.now - start).seconds))
+      times[name] = (ContinuousClock.now - start).seconds
     }
     var handles: [CommandHandle<Data>] = []
     try await time("Park") { handles = queue.submit(count) { _ in .get("/rows") } }
@@ -81,29 +89,44 @@ enum ScaleBenchmark {
       _ = try await handles.last?.value
     }
     try await handles.allSucceed()
-    return times
+    print(String(decoding: try JSONEncoder().encode(times), as: UTF8.self))
   }
 
-  /// Counts how often any thread of the process is woken in 15 s.
+  /// Each in a process of its own, at the same time.
   private static func waiting(_ server: URL) async throws {
-    func wakeUps() async throws -> Int {
-      // Long enough for the dispatch pool's spare threads to end, and for the last attempt's alarm to ring.
-      try await Task.sleep(for: .seconds(22))
-      var (before, after) = (rusage(), rusage())
+    let states = [
+      ("bare", "A Swift process that has run one task"), ("idle", "Idle, with a connection open"),
+      ("parked", "10,000 commands parked offline"),
+    ]
+    let children = try states.map { try Child([Isolated.program, "--isolated", "wait", $0.0, server.absoluteString]) }
+    print("\n| In 15 s | Wake-ups | Probes |\n|---|---|---|")
+    for (state, child) in zip(states, children) {
+      guard try await child.finished().status == 0 else { throw TestFailure(child.errors) }
+      print("| \(state.1) | \(child.output.prefix { $0 != "\n" }) |")
+    }
+  }
+
+  /// Prints how often any thread of the process is woken, and how many probes go out.
+  static func wait(_ arguments: [String]) async throws {
+    let transport = Switch()
+    let queue: CommandQueue? =
+      switch arguments[0] {
+      case "idle": HTTPBenchmark.queue(for: URL(string: arguments[1]) ?? Harness.baseURL)
+      case "parked": transport.makeQueue()
+      default: nil
+      }
+    _ = queue?.submit(arguments[0] == "idle" ? 1 : 10_000) { _ in .get("/1k") }
+    // Long enough for the dispatch pool's spare threads to end, and for the last attempt's alarm to ring.
+    try await Task.sleep(for: .seconds(27))
+    let counts = try await onBlockingThread {
+      var (before, after, probes) = (rusage(), rusage(), transport.attempts.current)
       getrusage(.init(0), &before)
       sleep(15)
       getrusage(.init(0), &after)
-      return after.ru_nvcsw - before.ru_nvcsw - 1
+      probes = transport.attempts.current - probes
+      return "\(after.ru_nvcsw - before.ru_nvcsw - 1) | \(probes)"
     }
-    let queue = HTTPBenchmark.queue(for: server)
-    try await queue.run(Request<Data>.get("/1k"))
-    print("\nIdle with a connection open, the process is woken \(try await wakeUps()) times in 15 s.")
-    let transport = Switch()
-    let parked = transport.makeQueue()
-    _ = parked.submit(10_000) { _ in .get("/rows") }
-    print("With 10,000 commands parked offline and a probe every 1.5 to 3 s, it is woken \(try await wakeUps()) times.")
-    parked.cancelAll()
-    withExtendedLifetime(queue) {}
+    withExtendedLifetime(queue) { print(counts) }
   }
 }
 #endif

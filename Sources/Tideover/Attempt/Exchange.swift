@@ -69,7 +69,11 @@ final class Exchange: Sendable {
       Judge(plan: plan, coder: coder, record: record, isInDoubt: setting.isInDoubt, clock: pipeline.clock)
     }
     @Sendable func verdict(on response: HTTPResponse) -> Judge.Verdict<Scheduler.Delivered> {
-      judge().judge(response) { try decode($0, coder) }
+      // The usual case needs no judge: with no envelope and no doubt, an accepted reply that decodes is a success.
+      guard coder.envelope == nil, !setting.isInDoubt, plan.options.accepts(response.status) else {
+        return judge().judge(response) { try decode($0, coder) }
+      }
+      do { return .success(try decode(response, coder)) } catch { return judge().judge(response) { _ in throw error } }
     }
     do {
       let request = setting.resultFetch?.request ?? plan.request

@@ -79,7 +79,7 @@ public struct Request<Output: Sendable>: Command {
 
   /// Decodes and validates the output.
   public func decode(_ response: HTTPResponse, using coder: Coder) throws -> Output {
-    let output = try decoder.map { try $0(response, coder) } ?? Self.decode(response, coder)
+    let output = if let decoder { try decoder(response, coder) } else { try Self.decode(response, coder) }
     for validate in validators { try validate(output) }
     return output
   }
