@@ -39,7 +39,7 @@ enum OutboxBenchmark {
       }
       return count * rows
     }
-    // A virtual disk may sync in 0.1 ms, and then there is little for a group commit to save.
+    // A virtual disk may sync in a fraction of a millisecond, and then there is little for a group commit to save.
     for (delay, commits) in [(0, 3000), (1, 500)] {
       set_sync_delay(Int32(delay * 1000))
       try await Comparison(
