@@ -81,9 +81,9 @@ final class SocketWatcher {
   /// libcurl 7.88 sends an HTTP/2 body one step after its head. If the server has answered by then, as a gateway does
   /// with a 401, it throws the reply away, and the write would be `unknown` for no reason.
   func cork(localPort: Int32) {
-    guard let descriptor = descriptor(localPort: localPort), corked[descriptor] == nil else { return }
-    corked[descriptor] = 1
-    setCork(descriptor, 1)
+    guard let descriptor = descriptor(localPort: localPort) else { return }
+    // Each request starts the count again, or the cork could come out between its head and its body.
+    if corked.updateValue(1, forKey: descriptor) == nil { setCork(descriptor, 1) }
   }
 
   /// Waits, then passes each ready descriptor to `ready` with its `CURL_CSELECT_` flags.
