@@ -65,12 +65,6 @@ static inline long tide_get_long(CURL *easy, CURLINFO info) {
   return value;
 }
 
-static inline const char *tide_get_text(CURL *easy, CURLINFO info) {
-  const char *value = NULL;
-  curl_easy_getinfo(easy, info, &value);
-  return value;
-}
-
 static inline CURLMcode tide_multi_set_long(CURLM *multi, CURLMoption option, long value) {
   return curl_multi_setopt(multi, option, value);
 }

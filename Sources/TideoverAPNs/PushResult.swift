@@ -74,8 +74,7 @@ public struct PushResult: Sendable {
         "BadPriority", "BadTopic", "DuplicateHeaders", "InvalidPushType", "MissingDeviceToken", "MissingTopic",
         "PayloadEmpty", "TopicDisallowed", "BadCertificate", "BadCertificateEnvironment", "Forbidden",
         "InvalidProviderToken", "MissingProviderToken", "UnrelatedKeyIdInToken", "BadEnvironmentKeyIdInToken",
-        "BadPath",
-        "MethodNotAllowed", "PayloadTooLarge",
+        "BadPath", "MethodNotAllowed", "PayloadTooLarge",
       ],
     ]
     return Dictionary(uniqueKeysWithValues: reasons.flatMap { advice, names in names.map { ($0, advice) } })
