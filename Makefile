@@ -34,13 +34,10 @@ check-package: package
 	grep libcurl $(PACKAGE)/REQUIREMENTS
 	env -i $(PACKAGE)/tide demo
 
-# The seeded tests and the consumer test keep every core busy, so they run apart from the rest.
 test: $(PYTHON_TOOLS)
 	@Scripts/install-packages build test
 	swift build --build-tests $(STRICT)
-	swift test --skip-build --skip ConsumerTests --skip SimulationTests --skip PropertyTests
-	swift test --skip-build --filter SimulationTests --filter PropertyTests
-	swift test --skip-build --filter ConsumerTests
+	Scripts/run-tests .build
 
 test-sample: $(PYTHON_TOOLS)
 	@Scripts/install-packages build
@@ -66,12 +63,11 @@ check-api:
 	@Scripts/install-packages build
 	Scripts/check-api
 
-# One test at a time, or the slowdown starves them. Left out: the command line, the simulation, which has one thread,
-# and the slowest test.
+# Left out: the command line, the simulation, which has one thread, and the slowest test.
 tsan: $(PYTHON_TOOLS)
 	@Scripts/install-packages build test
-	TIDEOVER_LIBRARIES_ONLY=1 TSAN_OPTIONS=halt_on_error=1 \
-		swift test --sanitize=thread --scratch-path .build/tsan --no-parallel --skip SimulationTests --skip flinging
+	TIDEOVER_LIBRARIES_ONLY=1 swift build --build-tests --sanitize=thread --scratch-path .build/tsan
+	TSAN_OPTIONS=halt_on_error=1 Scripts/run-tests .build/tsan --skip SimulationTests --skip flinging
 
 # `make fuzz FUZZ_SECONDS=10 ONLY=dates` runs one parser briefly.
 FUZZ_SECONDS ?= 300

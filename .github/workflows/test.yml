@@ -34,7 +34,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - run: swift test
+      - run: swift test --no-parallel
       - run: swift build --package-path Examples/Bank
 
   ios:

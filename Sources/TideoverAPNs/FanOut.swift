@@ -38,7 +38,8 @@ final class FanOut: Sendable {
               hasMore = false
               break
             }
-            if let outage { deliver(PushResult(device: device, error: outage)) } else { submit(device) }
+            let obstacle: (any Error)? = Task.isCancelled ? CancellationError() : outage
+            if let obstacle { deliver(PushResult(device: device, error: obstacle)) } else { submit(device) }
             unfinished += 1
           }
         } catch {

@@ -52,8 +52,9 @@ public struct PushResult: Sendable {
 
   init(device: DeviceToken, error: any Error) {
     self.device = device
-    failure = error as? CommandFailure ?? CommandFailure(.cancelled, message: "It was cancelled, and not sent.")
-    advice = failure?.kind == .tls || failure?.kind == .invalidRequest ? .fixSetUp : .retryLater
+    let failure = error as? CommandFailure ?? CommandFailure(.cancelled, message: "It was cancelled, and not sent.")
+    self.failure = failure
+    advice = [.tls, .invalidRequest, .storage, .middleware].contains(failure.kind) ? .fixSetUp : .retryLater
   }
 
   private static func advice(for status: Int) -> Advice {

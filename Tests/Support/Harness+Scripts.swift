@@ -29,6 +29,18 @@ extension Harness {
     return prompt
   }
 
+  /// Moves the clock until `condition` holds. A fixed advance could end before a task that the harness does not wait
+  /// for has submitted its command, and that command would then wait for ever.
+  package func advance(
+    inStepsOf step: Duration = .seconds(1), file: String = #fileID, line: Int = #line,
+    isolation: isolated (any Actor)? = #isolation, until condition: () async throws -> Bool
+  ) async throws {
+    try await eventually(file: file, line: line) {
+      await advance(by: step)
+      return try await condition()
+    }
+  }
+
   package func heal() { transport.script { _ in .ok } }
 }
 

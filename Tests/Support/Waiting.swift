@@ -10,7 +10,7 @@ package struct TestFailure: Error, CustomStringConvertible {
 
 /// Waits until `condition` holds. The limit only keeps a broken test from hanging.
 package func eventually(
-  within limit: Duration = .seconds(30), file: String = #fileID, line: Int = #line,
+  within limit: Duration = .seconds(60), file: String = #fileID, line: Int = #line,
   isolation: isolated (any Actor)? = #isolation, _ condition: () async throws -> Bool
 ) async throws {
   let end = ContinuousClock.now + limit

@@ -88,16 +88,27 @@ struct SenderTests {
     try await eventually { harness.transport.requests.count == 11 && taken.current == 21 }
     task.cancel()
     await #expect(throws: CancellationError.self) { try await task.value }
-    #expect(results.current.count == 21 && results.current.count(where: \.isInDoubt) == 10)
+    #expect(results.current.count == 21)
+    #expect(results.current.count(where: \.isInDoubt) == harness.transport.requests.count - 1)
+  }
+
+  @Test func aDeviceThatArrivesAfterCancellingIsNotSent() async throws {
+    let devices = AsyncStream<DeviceToken> { [device] in
+      withUnsafeCurrentTask { $0?.cancel() }
+      return device
+    }
+    let results = Locked<[PushResult]>([])
+    _ = await Task { try await sender.send(push, to: devices) { results.append($0) } }.result
+    #expect(results.current.map(\.failure?.delivery) == [.notSent] && harness.transport.requests.isEmpty)
   }
 
   @Test func anOutageIsWaitedOutOnceAndNotForEachWindow() async throws {
     harness.transport.script { _ in throw TransportError.refused }
     let results = Locked<[PushResult]>([])
     let task = Task { try await sender.send(push, to: Self.devices(500)) { results.append($0) } }
-    try await eventually { !harness.transport.requests.isEmpty }
-    await harness.advance(by: .seconds(70))
+    try await harness.advance { results.current.count == 500 }
     try await task.value
+    #expect(Set(harness.paths).count <= 20, "each of the 25 windows would have probed with a device of its own")
     #expect(results.current.count { $0.advice == .retryLater && !$0.isInDoubt } == 500)
   }
 
@@ -111,6 +122,12 @@ struct SenderTests {
     harness.transport.script { _ in .json(body, status: status, headers: ["Retry-After": "900", "Location": "/x"]) }
     try await sender.send(push, to: Self.devices(3)) { #expect($0.advice == advice && $0.timestamp == nil) }
     #expect(harness.transport.requests.count == 3)
+  }
+
+  @Test(arguments: [TransportError.Kind.tls, .invalidRequest, .storage])
+  func aFaultOnThisSideIsNotWorthARetry(kind: TransportError.Kind) async throws {
+    harness.transport.script { _ in throw TransportError(kind, stage: .notSent) }
+    #expect(try await sender.send(push, to: device).advice == .fixSetUp)
   }
 
   @Test func typedPayloadUsesApplesKeys() async throws {

@@ -29,10 +29,7 @@ struct CacheTests {
   /// Lookups take real time, so the clock moves in steps until the command is done.
   private func finish<C: Command>(_ command: C) async throws -> CommandHandle<C.Output> {
     let handle = queue.submit(command)
-    try await eventually {
-      await harness.advance(by: .milliseconds(250))
-      return handle.isFinished
-    }
+    try await harness.advance(inStepsOf: .milliseconds(250)) { handle.isFinished }
     return handle
   }
 

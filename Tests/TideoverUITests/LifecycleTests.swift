@@ -37,10 +37,7 @@ struct LifecycleTests {
     gate.open()
     try await writes.allSucceed()
     #expect(lifecycle.held.current == 1)
-    try await eventually {
-      await harness.advance(by: .milliseconds(200))
-      return lifecycle.held.current == 0
-    }
+    try await harness.advance(inStepsOf: .milliseconds(200)) { lifecycle.held.current == 0 }
     withExtendedLifetime(presenter) { queue.cancelAll() }
   }
 

@@ -70,9 +70,8 @@ struct PresenterTests {
     #expect(try await first.failures().allSatisfy { $0.wasShown })
     presenter.choose(shown.actions[1], in: shown)
     try tap("Retry", in: presenter)
-    try await eventually {
-      await harness.advance(by: .milliseconds(500))
-      return presenter.prompt?.message == "It still isn't answering."
+    try await harness.advance(inStepsOf: .milliseconds(500)) {
+      presenter.prompt?.message == "It still isn't answering."
     }
     harness.heal()
     await harness.advance(by: .seconds(4))
@@ -104,9 +103,8 @@ struct PresenterTests {
     let handle = queue.submit(Fetch.get("/a"))
     try await eventually { presenter.prompt?.didFail == false }
     presenter.logIn(user: "u", password: "wrong")
-    try await eventually {
-      await harness.advance(by: .milliseconds(200))
-      return presenter.prompt?.message == "That name or password isn't right."
+    try await harness.advance(inStepsOf: .milliseconds(200)) {
+      presenter.prompt?.message == "That name or password isn't right."
     }
     try tap("Cancel", in: presenter)
     #expect(try await handle.failure().wasShown)
@@ -118,10 +116,7 @@ struct PresenterTests {
     let handle = queue.submit(Fetch.get("/a"))
     try await eventually { presenter.prompt?.kind == .auth }
     presenter.logIn(user: "u", password: "right")
-    try await eventually {
-      await harness.advance(by: .seconds(1))
-      return presenter.prompt?.kind == .server
-    }
+    try await harness.advance { presenter.prompt?.kind == .server }
     #expect(presenter.waitingPrompts.map(\.isSubmitting) == [true])
     serveLogins()
     try tap("Retry", in: presenter)
@@ -157,10 +152,7 @@ struct PresenterTests {
     _ = open(1)
     await harness.advance(by: .milliseconds(290))
     #expect(!presenter.isActive)
-    try await eventually {
-      await harness.advance(by: .milliseconds(100))
-      return presenter.isActive
-    }
+    try await harness.advance(inStepsOf: .milliseconds(100)) { presenter.isActive }
     gate.open()
     try await eventually { !presenter.isActive }
   }
@@ -171,10 +163,7 @@ struct PresenterTests {
     try await eventually { old?.prompt != nil }
     let new = presenter()
     old = nil
-    try await eventually {
-      await harness.advance(by: .milliseconds(500))
-      return new.prompt?.kind == .auth
-    }
+    try await harness.advance(inStepsOf: .milliseconds(500)) { new.prompt?.kind == .auth }
     handle.cancel()
     try await eventually { new.prompt == nil }
   }
