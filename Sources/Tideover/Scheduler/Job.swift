@@ -25,6 +25,9 @@ final class Job: Timed, @unchecked Sendable {
     var isDurable: Bool = false
     /// It has a stored reply to fall back on, so it does not wait out trouble.
     var hasFallback: Bool = false
+
+    /// A write, or a login or refresh, whose lost reply can hold the only copy of a token.
+    var mustNotBeCut: Bool { isWrite || role.isSignIn }
   }
 
   enum Phase {

@@ -47,7 +47,7 @@ extension Scheduler {
     if isProbe { track.origin.outage?.probesInFlight += 1 }
     job.line.running += 1
     running.insert(job)
-    if job.spec.isWrite || job.spec.role.isSignIn { runningWrites += 1 }
+    if job.spec.mustNotBeCut { runningWrites += 1 }
     rearm(job)
     changed(track)
     if let account = job.account {
@@ -91,7 +91,7 @@ extension Scheduler {
   mutating func release(_ job: Job) {
     job.line.running -= 1
     running.remove(job)
-    if job.spec.isWrite || job.spec.role.isSignIn { runningWrites -= 1 }
+    if job.spec.mustNotBeCut { runningWrites -= 1 }
     touch(job.line)
     if let origin = job.track?.origin, job.isProbe, job.originEpoch == origin.epoch {
       origin.outage?.probesInFlight -= 1

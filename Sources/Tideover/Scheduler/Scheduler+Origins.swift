@@ -11,10 +11,12 @@ extension Scheduler {
       return false
     }
     guard job.originEpoch == origin.epoch else { return true }
-    // It failed, the origin then served others, and it has failed again: that is its own trouble.
+    // It failed, the origin then served others, and it has failed again: that is its own trouble. A sign-in holds the
+    // others back, so their late replies say nothing about the present.
     let earlier = job.past.answersAtFailure ?? origin.answers
     job.past.answersAtFailure = earlier
-    if origin.outage == nil, diagnosis.cause == .origin, earlier < origin.answers { return false }
+    let othersGotThrough = earlier < origin.answers && !job.spec.role.isSignIn
+    if origin.outage == nil, diagnosis.cause == .origin, othersGotThrough { return false }
     strike(origin, job, diagnosis)
     return true
   }

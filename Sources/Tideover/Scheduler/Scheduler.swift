@@ -95,7 +95,7 @@ struct Scheduler {
   var origins: [Origin: OriginRecord] = [:]
   var incidents: [IncidentRecord.Key: IncidentRecord] = [:]
   var running: Roster<Job.RunningSlot> = Roster()
-  /// Logins and refreshes count too, since a lost reply can hold the only copy of a token.
+  /// How many running jobs must not be cut.
   var runningWrites: Int = 0
   /// When a host beyond this device last answered.
   var lastRemoteAnswerAt: Instant = -.infinity

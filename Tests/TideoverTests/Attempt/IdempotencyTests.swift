@@ -79,20 +79,14 @@ struct IdempotencyTests {
       try await context.run(Request<Int?>.get("/status")).map { .applied($0) } ?? .cannotTellYet
     }
     let handle = harness.makeQueue { $0.maxConcurrentCommands = 1 }.submit(request)
-    try await eventually {
-      await harness.advance(by: .seconds(1))
-      return handle.isFinished
-    }
+    try await harness.advance { handle.isFinished }
     #expect(try await handle.output() == 7 && harness.paths == ["/pay", "/status", "/status"])
   }
 
   @Test func aWriteFoundNotAppliedIsSentAgainButNotForEver() async throws {
     let harness = Harness(replies: .success(.status(500)))
     let handle = harness.makeQueue().submit(Fetch.post("/pay").reconciling { _ in .notApplied })
-    try await eventually {
-      await harness.advance(by: .seconds(5))
-      return handle.isFinished
-    }
+    try await harness.advance(inStepsOf: .seconds(5)) { handle.isFinished }
     #expect(try await handle.failure().delivery == .refused && (5...20).contains(harness.paths.count))
   }
 

@@ -80,10 +80,7 @@ struct SignInTests {
       return .retry
     }
     let handles = queue.submit(10) { .post("/\($0)") }
-    try await eventually {
-      await harness.advance(by: .milliseconds(100))
-      return rounds.current.count == 2
-    }
+    try await harness.advance(inStepsOf: .milliseconds(100)) { rounds.current.count == 2 }
     try await handles.allSucceed()
     #expect(rounds.current.map(\.failure.message) == ["Please sign in.", "invalid_grant"])
     #expect(harness.paths.prefix(2) == ["/token", "/token"] && harness.paths.count == 12)
@@ -179,14 +176,19 @@ struct SignInTests {
     #expect(logins.current == 1 && notice.incidents.count == 1)
   }
 
-  @Test func networkTroubleDuringARefreshIsAnOutageAndNoSignOut() async throws {
+  @Test(arguments: [false, true])
+  func networkTroubleDuringARefreshIsAnOutageAndNoSignOut(hasLateReply: Bool) async throws {
+    let late = Gate()
     harness.transport.script { request in
       if request.path == "/token" { throw TransportError.lostReply }
+      if hasLateReply, request.path == "/4" { try await late.wait() }
       return server.reply(to: request)
     }
     let (login, outage) = (harness.prompt(for: .auth), harness.prompt(for: .server))
     let handles = queue.submit(5) { .get("/\($0)") }
     try await eventually { refreshes > 0 }
+    await harness.settle()
+    late.open()
     await harness.advance(by: .seconds(100))
     #expect(try await outage.appears().waitingCount == 5)
     harness.transport.script { server.reply(to: $0) }
@@ -211,10 +213,7 @@ struct SignInTests {
     harness.transport.script { $0.path == "/token" ? server.reply(to: $0) : .status(401) }
     let prompt = harness.prompt(for: .auth)
     _ = queue.submit(30) { .get("/\($0)") }
-    try await eventually {
-      await harness.advance(by: .seconds(1))
-      return prompt.incidents.count == 1
-    }
+    try await harness.advance { prompt.incidents.count == 1 }
     await harness.advance(by: .seconds(60))
     #expect(refreshes == 3)
     queue.cancelAll()
@@ -232,10 +231,7 @@ struct SignInTests {
     }
     queue.maxConcurrentCommands = 40
     let handles = queue.submit(40) { .post("/\($0)") }
-    try await eventually {
-      await harness.advance(by: .seconds(1))
-      return handles.allSatisfy { $0.isFinished }
-    }
+    try await harness.advance { handles.allSatisfy { $0.isFinished } }
     try await handles.allSucceed()
   }
 
