@@ -17,11 +17,7 @@ public final class Advertisement: Sendable {
         domain: type.domain, port: number, txt: try txt.encoded()))
     self.advertiser = advertiser
     DaemonOperation.queue.async { advertiser.start() }
-    try await withTaskCancellationHandler {
-      try await advertiser.established.value
-    } onCancel: {
-      advertiser.established.resolve(.failure(CancellationError()))
-    }
+    try await advertiser.established.valueUnlessCancelled()
   }
 
   deinit { DaemonOperation.queue.async { [advertiser] in advertiser.stop() } }

@@ -33,11 +33,7 @@ final class SharedFetch: Sendable {
         return (nil, state.hasLeader)
       }
       guard mustWait else { return reply }
-      try await withTaskCancellationHandler {
-        try await change.value
-      } onCancel: {
-        change.resolve(.failure(CancellationError()))
-      }
+      try await change.valueUnlessCancelled()
     }
   }
 

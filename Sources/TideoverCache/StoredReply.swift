@@ -3,18 +3,18 @@ import Tideover
 
 /// A reply in the cache, and what RFC 9111 and RFC 5861 allow to be done with it. Nothing here does I/O.
 struct StoredReply: Sendable {
-  var response: HTTPResponse
+  var response: HTTPResponse { didSet { control = CacheControl(response.headers) } }
   var requested: Date
   var received: Date
   /// A write may have changed it.
   var isInvalid: Bool = false
   /// It came by a redirect, which may have changed even while the reply itself is fresh.
   var wasRedirected: Bool = false
+  private var control: CacheControl
 
   /// Returns nil if it must not be stored (section 3).
   init?(_ response: HTTPResponse, to request: HTTPRequest, requested: Date, received: Date) {
     self.init(stored: response, requested: requested, received: received)
-    let control = CacheControl(response.headers)
     let isExplicit =
       control.has("max-age") || control.has("private") || control.has("public") || response.headers.contains("Expires")
     guard !control.has("no-store"), !varyNames.contains("*"), response.status != 206, response.status != 304,
@@ -29,6 +29,7 @@ struct StoredReply: Sendable {
 
   init(stored response: HTTPResponse, requested: Date, received: Date) {
     self.response = response
+    control = CacheControl(response.headers)
     self.requested = requested
     self.received = received
   }
@@ -97,7 +98,6 @@ struct StoredReply: Sendable {
 
   private static let cacheableByDefault: Set<Int> = [200, 203, 204, 300, 301, 308, 404, 405, 410, 414, 501]
 
-  private var control: CacheControl { CacheControl(response.headers) }
   private var date: Date { response.headers["Date"].flatMap(Date.init(httpDate:)) ?? received }
 
   /// Sections 4.2.1 and 4.2.2. The heuristic is a tenth of the time since the last change, up to a day.

@@ -4,10 +4,11 @@ import Tideover
 @MainActor
 public final class ImageBinding {
   /// What the cell should show. Set it when the cell is configured, and to nil when it scrolls away.
-  public var request: ImageRequest? { didSet { if request != oldValue { bind() } } }
+  public var request: ImageRequest? { didSet { if request != oldValue || failure?.kind == .accountChanged { bind() } } }
   /// The image, or nil for the placeholder.
   public private(set) var thumbnail: Thumbnail?
-  /// Why there is no image yet. It is tried again for as long as it is wanted.
+  /// Why there is no image yet. It is tried again for as long as it is wanted; after a change of account, once
+  /// ``request`` is set again.
   public private(set) var failure: CommandFailure?
 
   private let loader: ImageLoader

@@ -85,11 +85,7 @@ public final class ImageLoader: Sendable {
     let promise = Promise<Thumbnail>()
     let registration = load(request) { promise.resolve($0.mapError { $0 }) }
     defer { registration.cancel() }
-    return try await withTaskCancellationHandler {
-      try await promise.value
-    } onCancel: {
-      promise.resolve(.failure(CancellationError()))
-    }
+    return try await promise.valueUnlessCancelled()
   }
 
   /// The decoded bytes in memory.

@@ -27,7 +27,7 @@ public final class PushRegistrar: Sendable {
     let results = Task { [weak self, results = outbox.results] in
       for await entry in results where entry.lane == Self.lane && entry.state != .pending { self?.update(.tidy) }
     }
-    registrations.exchange([accounts, Registration { results.cancel() }].compactMap { $0 })
+    registrations.exchange([accounts, results.registration].compactMap { $0 })
   }
 
   /// Takes the token that the system has handed over, and returns once any registration that it needs is on disk.

@@ -39,10 +39,6 @@ public final class Gate: Sendable {
     let held = Self.heldAttempts
     held?.withLock { $0 += 1 }
     promise.whenResolved { _ in held?.withLock { $0 -= 1 } }
-    try await withTaskCancellationHandler {
-      try await promise.value
-    } onCancel: {
-      promise.resolve(.failure(CancellationError()))
-    }
+    try await promise.valueUnlessCancelled()
   }
 }

@@ -139,6 +139,20 @@ struct LoaderTests {
     withExtendedLifetime(folder) {}
   }
 
+  @Test func aRowThatOutlivesItsAccountLoadsAgainOnlyWhenAsked() async throws {
+    let auth = Authenticator(for: Harness.baseURL, store: MemoryCredentialStore(.bearer("a", account: "A")))
+    harness.transport.script { _ in try await ScriptedTransport.stall() }
+    let cell = cell(ImageLoader(queue: harness.makeQueue { $0.authenticator = auth }), row(1))
+    try await eventually { harness.paths.count == 1 }
+    harness.transport.script { picture(for: $0) }
+    try await auth.signIn(.bearer("b", account: "B"))
+    try await eventually { cell.failure?.kind == .accountChanged }
+    await harness.advance(by: .seconds(100))
+    #expect(harness.paths.count == 1)
+    cell.request = row(1)
+    try await eventually { cell.thumbnail?.number == 1 }
+  }
+
   @Test func aMemoryHitSharesItsPixelsAndStartsNothing() async throws {
     let loader = ImageLoader(queue: harness.makeQueue())
     let loaded = try await loader.thumbnail(for: row(1))

@@ -22,10 +22,7 @@ struct OutboxTests {
 
   /// Advances the clock until the entries are as expected, since the store works in real time.
   private func advance(_ outbox: Outbox, to states: [String: OutboxEntry.State], line: Int = #line) async throws {
-    try await eventually(line: line) {
-      await harness.advance(by: .seconds(1))
-      return try await outbox.states() == states
-    }
+    try await harness.advance(line: line) { try await outbox.states() == states }
   }
 
   @Test func aResultWaitsForTheAppAcrossRelaunches() async throws {
@@ -38,6 +35,7 @@ struct OutboxTests {
     #expect(try await second.output(of: "good", as: Pay.self) == 7)
     let failure = await #expect(throws: CommandFailure.self) { try await second.output(of: "bad", as: Pay.self) }
     #expect(failure?.kind == .status && failure?.message == "No" && failure?.delivery == .refused)
+    #expect(failure?.kind.message == CommandFailure.Kind.status.message, "or Wording would replace the server's words")
     #expect(try await second.discard("good").command(as: Pay.self) == Pay(name: "good"))
     #expect(try await second.states() == ["bad": .failed] && harness.paths.count == 2)
   }

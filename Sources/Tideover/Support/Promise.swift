@@ -38,6 +38,15 @@ package final class Promise<Value: Sendable>: @unchecked Sendable {
       return try result.get()
     }
   }
+
+  /// Waits for the result. Cancelling the task makes `CancellationError` the result, for every waiter.
+  package func valueUnlessCancelled() async throws -> Value {
+    try await withTaskCancellationHandler {
+      try await value
+    } onCancel: {
+      resolve(.failure(CancellationError()))
+    }
+  }
 }
 
 /// Not generic, so that using it needs no lookup of type metadata.

@@ -10,3 +10,8 @@ public final class Registration: Sendable {
   /// Ends the registration.
   public func cancel() { onCancel.exchange(nil)?() }
 }
+
+extension Task {
+  /// Cancels the task when it is released.
+  package var registration: Registration { Registration { cancel() } }
+}

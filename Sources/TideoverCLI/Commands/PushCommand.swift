@@ -79,10 +79,7 @@ private struct PushJob: Sendable {
       try ProviderKey(pem: pem.split(whereSeparator: \.isNewline).joined(separator: "\n"), keyID: keyID, teamID: teamID)
     }
     let (json, topic) = try (text(.payload), value(.topic))
-    var scanner = JSONScanner(json)
-    do { try scanner.checkWhole() } catch {
-      throw UsageError("--payload: line \(scanner.line): not valid JSON: found \(error)")
-    }
+    try JSONScanner.check(json, givenAs: "--payload")
     push = try UsageError.blaming("") {
       let push = try Push(json: Data(json.utf8), topic: topic)
       try push.check()

@@ -56,10 +56,7 @@ extension Subcommand {
     }
     if let value = arguments[.jsonBody] {
       let text = try UsageError.blaming("--json") { try TextFile.decode(content(value)) }
-      var scanner = JSONScanner(text)
-      do { try scanner.checkWhole() } catch {
-        throw UsageError("--json: line \(scanner.line): not valid JSON: found \(error)")
-      }
+      try JSONScanner.check(text, givenAs: "--json")
       return .text(text, contentType: "application/json")
     }
     if arguments.has(.form) { return .multipart(try form(from: arguments)) }

@@ -155,3 +155,13 @@ struct JSONScanner {
     return Problem(description: "\(name ?? "the end") where \(wanted) should be")
   }
 }
+
+extension JSONScanner {
+  /// Throws a usage error that names the flag and the line, unless `text` is one JSON value.
+  static func check(_ text: String, givenAs flag: String) throws {
+    var scanner = JSONScanner(text)
+    do { try scanner.checkWhole() } catch {
+      throw UsageError("\(flag): line \(scanner.line): not valid JSON: found \(error)")
+    }
+  }
+}

@@ -79,11 +79,7 @@ actor Sender {
     isDraining.exchange(true)
     quietThrough = nil
     wake()
-    await withTaskCancellationHandler {
-      _ = try? await promise.value
-    } onCancel: {
-      promise.resolve(.failure(CancellationError()))
-    }
+    _ = try? await promise.valueUnlessCancelled()
     drains[id] = nil
     isDraining.exchange(!drains.isEmpty)
     if !isSending { await stopRuns() }

@@ -72,6 +72,8 @@ struct StoredFailure: Codable {
   var layer: String
   var delivery: String
   var message: String
+  /// The kind's own message, where `message` is another. It tells a server's words from ours, which an app may replace.
+  var kindMessage: String?
   var detail: String?
   var code: String?
   var messages: [String]?
@@ -79,12 +81,13 @@ struct StoredFailure: Codable {
   init(_ failure: CommandFailure) {
     (kind, layer, delivery) = ("\(failure.kind)", "\(failure.layer)", "\(failure.delivery)")
     (message, detail) = (failure.message, failure.detail)
+    kindMessage = failure.kind.message == message ? nil : failure.kind.message
     (code, messages) = (failure.applicationError?.code, failure.applicationError?.messages)
   }
 
   var failure: CommandFailure {
     var failure = CommandFailure(
-      .init(kind, message, layer: .init(description: layer)), detail: detail,
+      .init(kind, kindMessage ?? message, layer: .init(description: layer)), message: message, detail: detail,
       underlying: messages.map { ApplicationError(code: code, messages: $0) })
     (failure.delivery, failure.isWrite) = (Delivery(description: delivery), true)
     return failure

@@ -81,14 +81,9 @@ public final class Loadable<Value: Sendable>: PresentationModel {
     state.fetch?.done.whenResolved(wait.resolve)
     let clock = queue.recovery.clock
     let timer = clock.schedule(at: clock.now + patience) { wait.resolve(.success(())) }
-    let isLate = await withTaskCancellationHandler {
-      try? await wait.value
-      return isRefreshing && !Task.isCancelled
-    } onCancel: {
-      wait.resolve(.success(()))
-    }
+    try? await wait.valueUnlessCancelled()
     timer.cancel()
-    if isLate, value != nil { state.isStale = true }
+    if isRefreshing, !Task.isCancelled, value != nil { state.isStale = true }
   }
 
   private func start(looksFirst: Bool) {

@@ -39,8 +39,3 @@ extension RecoveryClock {
     schedule(at: now + delay) { Task { @MainActor in body() } }
   }
 }
-
-extension Task {
-  /// Cancels the task when it is released.
-  var registration: Registration { Registration { cancel() } }
-}

@@ -60,11 +60,7 @@ public final class RecoveryPresenter: PresentationModel {
     let kinds = configuration.kinds.subtracting(logIn == nil ? [.auth] : [])
     let listener = RecoveryListener(for: kinds) { [weak self] incident in
       guard let answer = await self?.show(incident) else { return .keepWaiting }
-      return try await withTaskCancellationHandler {
-        try await answer.value
-      } onCancel: {
-        answer.resolve(.failure(CancellationError()))
-      }
+      return try await answer.valueUnlessCancelled()
     }
     let onFailure: @Sendable (CommandFailure) async -> Void = { [weak self] in await self?.show($0) }
     registrations = [
