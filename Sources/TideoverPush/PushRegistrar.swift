@@ -22,7 +22,7 @@ public final class PushRegistrar: Sendable {
     self.outbox = outbox
     self.makeCommand = makeCommand
     let accounts = outbox.queue.configuration.authenticator?.observeAccount { [weak self] old, _ in
-      self?.update(old == nil ? .register : .accountLeft)
+      self?.update(old == nil ? .accountArrived : .accountLeft)
     }
     let results = Task { [weak self, results = outbox.results] in
       for await entry in results where entry.lane == Self.lane && entry.state != .pending { self?.update(.tidy) }
@@ -35,12 +35,13 @@ public final class PushRegistrar: Sendable {
   /// If nobody is signed in, that waits for the next sign-in. A registration that failed is made again.
   public func register(_ deviceToken: Data) async throws {
     guard !deviceToken.isEmpty else { throw CommandFailure(.invalidRequest, message: "The device token is empty.") }
-    token.exchange(deviceToken.map { String(format: "%02x", $0) }.joined())
-    try await update(.register).value
+    try await update(.register(token: deviceToken.map { String(format: "%02x", $0) }.joined())).value
   }
 
-  private enum Step {
-    case register
+  private enum Step: Equatable {
+    case register(token: String)
+    /// A sign-in, or the first reading of the credential store. Neither repeats a registration that has failed.
+    case accountArrived
     /// Servers drop a device at sign-out, so even the same account has to register again.
     case accountLeft
     case tidy
@@ -60,14 +61,17 @@ public final class PushRegistrar: Sendable {
   }
 
   private func perform(_ step: Step) async throws {
+    if case .register(let new) = step { token.exchange(new) }
     let file = URL(fileURLWithPath: outbox.file.path + "-push")
     let before = try RegistrationRecord.read(file)
     var record = before
-    if step == .accountLeft { record.token = nil }
+    if step == .accountLeft { (record.token, record.account) = (nil, nil) }
     try await tidy(&record)
     let account = try await outbox.queue.configuration.authenticator?.account
-    if step != .tidy, let token = token.current, (token, account) != (record.token, record.account) {
-      record.token = nil
+    let hasFailed = record.token == nil && record.account == account
+    let mayRegister = step == .accountArrived ? !hasFailed : step != .tidy
+    if mayRegister, let token = token.current, (token, account) != (record.token, record.account) {
+      (record.token, record.account) = (nil, nil)
       try await tidy(&record)
       do {
         record.entries.append(try await outbox.enqueue(makeCommand(token), lane: Self.lane))

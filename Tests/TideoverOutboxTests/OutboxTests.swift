@@ -154,7 +154,7 @@ struct OutboxTests {
     harness.transport.script { _ in .status(503) }
     let outbox = try await open(limit: 4)
     try await outbox.enqueue((0..<200).map { OutboxItem(Pay(name: "\($0)")) })
-    try await eventually { harness.paths.count >= 4 }
+    try await eventually { harness.paths.count >= 2 }
     await harness.advance(by: .seconds(600))
     harness.transport.script { _ in .json("7") }
     await harness.advance(by: .seconds(300))

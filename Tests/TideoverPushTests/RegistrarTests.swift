@@ -59,6 +59,10 @@ struct RegistrarTests {
     try await registrar.register(Data([0, 1]))
     try await authenticator.signIn(.bearer("b", account: "B"))
     try await expectSent(["0001 Bearer a", "0001 Bearer b"], outbox)
+    try await authenticator.signOut()
+    try await registrar.register(Data([0, 1]))
+    try await authenticator.signIn(.bearer("b2", account: "B"))
+    try await expectSent(["0001 Bearer a", "0001 Bearer b", "0001 Bearer b2"], outbox)
     withExtendedLifetime(registrar) {}
   }
 
@@ -81,6 +85,8 @@ struct RegistrarTests {
 
   @Test func versionOneRecordOpensAndANewerOneIsLeftAlone() async throws {
     try folder.write("outbox-push", #"{"formatVersion":1,"token":"0001","account":"A","entries":[]}"#)
+    // Read now, so that the registrar has no step of its own under way while its file is replaced.
+    #expect(try await authenticator.account == "A")
     let (registrar, outbox) = try await launch()
     try await registrar.register(Data([0, 1]))
     try await expectSent([], outbox)
