@@ -23,7 +23,10 @@ struct Comparison {
 
   /// Prints each contender's median rate, spread and CPU time, and the medians of its ratios to the last one's turn in
   /// the same round.
-  func run(_ contenders: [Contender]) async throws {
+  ///
+  /// Returns each contender's rate in each round.
+  @discardableResult
+  func run(_ contenders: [Contender]) async throws -> [[Double]] {
     var samples: [[(rate: Double, cpu: Double)]] = contenders.map { _ in [] }
     for _ in 0..<rounds {
       for (index, contender) in contenders.enumerated() {
@@ -34,7 +37,7 @@ struct Comparison {
         cleanUp()
       }
     }
-    guard let peer = samples.last else { return }
+    guard let peer = samples.last else { return [] }
     print("\n\(title)\n\n| | \(unit)/s | Range | CPU each | Speed ratio | CPU ratio |\n|---|---|---|---|---|---|")
     for (contender, own) in zip(contenders, samples) {
       let rates = own.map(\.rate).sorted()
@@ -44,6 +47,7 @@ struct Comparison {
         zip(own, peer).map { $0.rate / $1.rate }.median, zip(own, peer).map { $0.cpu / $1.cpu }.median)
       print("| \(contender.name) | \(figures) |")
     }
+    return samples.map { $0.map(\.rate) }
   }
 
   /// Runs `body` `count` times from `width` tasks, and returns `count`.
@@ -60,7 +64,7 @@ struct Comparison {
   }
 
   /// The process's own time and that of the children which it has waited for.
-  private static var cpuSeconds: Double {
+  static var cpuSeconds: Double {
     [0, -1].reduce(0) { total, who in
       var usage = rusage()
       getrusage(.init(who), &usage)

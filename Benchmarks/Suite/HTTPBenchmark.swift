@@ -30,13 +30,15 @@ enum HTTPBenchmark {
     let server = try await ExternalServer.nginx()
     let (session, url) = (session(), server.url().appendingPathComponent("1k"))
     // URLSession's long turn goes first, so that the other two run back to back.
-    try await Comparison(title: "\(count) GETs of 1 KB, \(width) in flight, HTTP/1.1", unit: "Requests").run([
+    let title = "\(count) GETs of 1 KB, \(width) in flight, HTTP/1.1"
+    let rates = try await Comparison(title: title, unit: "Requests").run([
       .init(name: "URLSession") {
         try await Comparison.repeating(count, width: width) { _ in try await check(session.data(from: url).0) }
       },
       tideover(queue(for: server.url())),
       c(url),
     ])
+    print(String(format: "\nTideover has %.1f times URLSession's throughput.", zip(rates[1], rates[0]).map(/).median))
     withExtendedLifetime(server) {}
   }
 
@@ -87,19 +89,26 @@ enum HTTPBenchmark {
         return seconds
       }.value
     }
-    var medians: [[Double]] = [[], [], []]
-    for _ in 0..<5 {
-      let turns = [
-        try await timing { try await queue.run(Request<Data>.get("/1k")) },
-        try await timing { try await session.data(from: url).0 },
-        try await peer.run(url.absoluteString, count: count, size: 1024),
-      ]
-      for (index, turn) in turns.enumerated() { medians[index].append(turn.sorted()[count / 2] * 1e6) }
+    let contenders: [(name: String, run: () async throws -> [Double])] = [
+      ("Tideover", { try await timing { try await queue.run(Request<Data>.get("/1k")) } }),
+      ("URLSession", { try await timing { try await session.data(from: url).0 } }),
+      ("C", { try await peer.run(url.absoluteString, count: count, size: 1024) }),
+    ]
+    var (medians, cpu): ([[Double]], [[Double]]) = ([[], [], []], [[], [], []])
+    for _ in 0..<7 {
+      for (index, contender) in contenders.enumerated() {
+        let before = Comparison.cpuSeconds
+        medians[index].append(try await contender.run().median * 1e6)
+        cpu[index].append((Comparison.cpuSeconds - before) / Double(count) * 1e6)
+      }
     }
-    print("\n\(count) GETs of 1 KB, one at a time\n\n| | Median latency | Range | Ratio |\n|---|---|---|---|")
-    for (name, own) in zip(["Tideover", "URLSession", "C"], medians.map { $0.sorted() }) {
-      let ratio = own[2] / medians[2].sorted()[2]
-      print("| \(name) | " + String(format: "%.0f µs | %.0f to %.0f | %.2f |", own[2], own[0], own[4], ratio))
+    print("\n\(count) GETs of 1 KB, one at a time\n")
+    print("| | Median latency | Range | CPU each | Ratio |\n|---|---|---|---|---|")
+    for (index, own) in medians.enumerated() {
+      let figures = String(
+        format: "%.0f µs | %.0f to %.0f | %.0f µs | %.2f", own.median, own.min() ?? 0, own.max() ?? 0,
+        cpu[index].median, zip(own, medians[2]).map(/).median)
+      print("| \(contenders[index].name) | \(figures) |")
     }
     withExtendedLifetime(server) {}
   }

@@ -21,7 +21,6 @@ enum Isolated {
   static let program: String = (try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")) ?? ""
 
   static func measure(_ job: String, _ arguments: String...) async throws -> Figures {
-
     let output = try await Child.output(of: [program, "--isolated", job] + arguments, within: .seconds(900))
     return try JSONDecoder().decode(Figures.self, from: Data(output.utf8))
   }

@@ -32,7 +32,7 @@ enum ScaleBenchmark {
     let server = try await ExternalServer.nginx()
     var seconds: [String: [[Double]]] = [:]
     var peaks: [Double] = []
-    for _ in 0..<5 {
+    for _ in 0..<7 {
       for (index, count) in counts.enumerated() {
         let burst = try await Isolated.measure("burst", server.url().absoluteString, "\(count)")
         if index == 1 { peaks.append(burst.peakMegabytes) }
@@ -47,10 +47,13 @@ enum ScaleBenchmark {
         }
       }
     }
-    print("\nMany commands\n\n| | 10,000 | 100,000 | Ratio |\n|---|---|---|---|")
+    print("\nMany commands\n\n| | 10,000 | 100,000 | Ratio | Range |\n|---|---|---|---|---|")
     for (name, samples) in seconds.sorted(by: { $0.key < $1.key }) {
-      let (few, many) = (samples[0].median, samples[1].median)
-      print("| \(name) | " + String(format: "%.0f ms | %.0f ms | %.1f |", few * 1000, many * 1000, many / few))
+      let ratios = zip(samples[1], samples[0]).map(/).sorted()
+      let figures = String(
+        format: "%.0f ms | %.0f ms | %.1f | %.1f to %.1f", samples[0].median * 1000, samples[1].median * 1000,
+        ratios.median, ratios[0], ratios[ratios.count - 1])
+      print("| \(name) | \(figures) |")
     }
     print(String(format: "\nSubmitting 100,000 at once peaks at %.0f MB.", peaks.median))
     try await waiting(server.url())

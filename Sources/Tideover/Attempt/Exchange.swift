@@ -3,6 +3,7 @@ import Foundation
 /// Takes one attempt through middleware, redirects and the transport, and records what really went on the wire.
 ///
 /// Delivery is judged from that record, never from what a middleware returns or throws.
+/// The steps between waits are kept out of line, or their temporaries would swell the frames that a task allocates.
 final class Exchange: Sendable {
   /// What differs between the attempts of one command.
   struct Setting: Sendable {
@@ -34,6 +35,16 @@ final class Exchange: Sendable {
     var secret: String?
   }
 
+  /// One request of the attempt: the first, or one that a redirect asked for.
+  private struct Hop {
+    var request: HTTPRequest
+    var url: AbsoluteURL
+    var leftOrigin: Bool
+    var sink: HopSink?
+    /// What the delivery goes back to if this hop proves unsent.
+    var earlierDelivery: Delivery = .notSent
+  }
+
   private let plan: Plan
   private let pipeline: Pipeline
   private let setting: Setting
@@ -61,29 +72,30 @@ final class Exchange: Sendable {
     }
   }
 
-  /// Makes the attempt and judges it. Also returns the response, if there was one.
-  func verdict(
-    coder: Coder, _ decode: @escaping @Sendable (HTTPResponse, Coder) throws -> Scheduler.Delivered
-  ) async -> (Judge.Verdict<Scheduler.Delivered>, HTTPResponse?) {
-    @Sendable func judge() -> Judge {
-      Judge(plan: plan, coder: coder, record: record, isInDoubt: setting.isInDoubt, clock: pipeline.clock)
+  /// Makes the attempt, and returns the reply that it ends with.
+  func perform() async throws -> HTTPResponse {
+    let request = setting.resultFetch?.request ?? plan.request
+    return plan.hooks == nil && pipeline.middleware.isEmpty
+      ? try await send(request) : try await passThroughHooks(request)
+  }
+
+  func verdict<Output>(on response: HTTPResponse, coder: Coder, decode: (HTTPResponse) throws -> Output)
+    -> Judge.Verdict<Output>
+  {
+    // The usual case needs no judge: with no envelope and no doubt, an accepted reply that decodes is a success.
+    guard coder.envelope == nil, !setting.isInDoubt, plan.options.accepts(response.status) else {
+      return judge(coder).judge(response, decode: decode)
     }
-    @Sendable func verdict(on response: HTTPResponse) -> Judge.Verdict<Scheduler.Delivered> {
-      // The usual case needs no judge: with no envelope and no doubt, an accepted reply that decodes is a success.
-      guard coder.envelope == nil, !setting.isInDoubt, plan.options.accepts(response.status) else {
-        return judge().judge(response) { try decode($0, coder) }
-      }
-      do { return .success(try decode(response, coder)) } catch { return judge().judge(response) { _ in throw error } }
-    }
-    do {
-      let request = setting.resultFetch?.request ?? plan.request
-      let isPlain = plan.hooks == nil && pipeline.middleware.isEmpty
-      let response = isPlain ? try await send(request) : try await passThroughHooks(request)
-      guard plan.options.decodeQueue != nil else { return (verdict(on: response), response) }
-      return (try await plan.decoding { verdict(on: response) }, response)
-    } catch {
-      return (.failure(judge().judge(error, wasInterrupted: Task.isCancelled)), nil)
-    }
+    do { return .success(try decode(response)) } catch { return judge(coder).judge(response) { _ in throw error } }
+  }
+
+  /// Judges what `perform` threw, in the task that called it.
+  func verdict<Output>(on error: any Error) -> Judge.Verdict<Output> {
+    .failure(judge(pipeline.coder).judge(error, wasInterrupted: Task.isCancelled))
+  }
+
+  private func judge(_ coder: Coder) -> Judge {
+    Judge(plan: plan, coder: coder, record: record, isInDoubt: setting.isInDoubt, clock: pipeline.clock)
   }
 
   private func passThroughHooks(_ request: HTTPRequest) async throws -> HTTPResponse {
@@ -105,30 +117,24 @@ final class Exchange: Sendable {
   private func send(_ first: HTTPRequest) async throws -> HTTPResponse {
     if plan.isWrite, setting.resultFetch == nil, !pipeline.middleware.isEmpty { try claimWrite() }
     defer { if plan.isWrite { state.withLock { $0.isSending = false } } }
-
-    let isUntouched = pipeline.middleware.isEmpty && plan.hooks == nil && setting.resultFetch == nil
-    var (request, url) = isUntouched ? (first, plan.url) : try first.checked()
-    var leftOrigin = setting.resultFetch != nil && url.origin != plan.url.origin
-    if leftOrigin { request.headers.removeAll { !HTTPHeaders.isHarmless($0) } }
+    var hop = try firstHop(first)
     for _ in 0...max(pipeline.maxRedirects, 0) {
-      let response = try await hop(request, url, leftOrigin: leftOrigin)
-      guard (301...308).contains(response.status), !plan.options.accepts(response.status),
-        let redirect = try redirect(for: response, to: request, at: url),
-        pipeline.followsRedirect?(RedirectContext(response: response, request: redirect.request)) ?? true
-      else { return response }
-      leftOrigin = leftOrigin || redirect.url.origin != url.origin
-      (request, url) = (redirect.request, redirect.url)
-      state.withLock { record in
-        if redirect.followsWrite, !plan.role.isSignIn {
-          record.resultFetch = redirect
-        } else if record.resultFetch == nil {
-          // The server did not act on this hop, so the next one carries the request.
-          record.delivery = .notSent
-        }
-      }
+      let context = try depart(&hop)
+      var response: HTTPResponse
+      do { response = try await pipeline.transport.send(context) } catch { throw fail(hop, with: error) }
+      try arrive(hop, with: &response)
+      guard try follow(response, from: &hop) else { return response }
     }
-    state.withLock { $0.delivery = .unknown }
-    throw CommandFailure(.redirect, detail: "There were more than the limit of \(pipeline.maxRedirects) redirects.")
+    throw tooManyRedirects()
+  }
+
+  @inline(never)
+  private func firstHop(_ first: HTTPRequest) throws -> Hop {
+    let isUntouched = pipeline.middleware.isEmpty && plan.hooks == nil && setting.resultFetch == nil
+    let (request, url) = isUntouched ? (first, plan.url) : try first.checked()
+    var hop = Hop(request: request, url: url, leftOrigin: setting.resultFetch != nil && url.origin != plan.url.origin)
+    if hop.leftOrigin { hop.request.headers.removeAll { !HTTPHeaders.isHarmless($0) } }
+    return hop
   }
 
   /// A middleware may call `proceed` twice, but not so that a write could land twice.
@@ -141,54 +147,88 @@ final class Exchange: Sendable {
     }
   }
 
-  private func hop(_ request: HTTPRequest, _ url: AbsoluteURL, leftOrigin: Bool) async throws -> HTTPResponse {
-    var context = TransportContext(request: request)
+  /// Makes the transport's context, and records that the request may be on the wire from now on.
+  @inline(never)
+  private func depart(_ hop: inout Hop) throws -> TransportContext {
+    let url = hop.url
+    var context = TransportContext(request: hop.request)
     context.maxBodyBytes = plan.maxBodyBytes
     context.timeout = plan.timeout
-    let sink = plan.hooks?.sink.map {
+    hop.sink = plan.hooks?.sink.map {
       HopSink($0, url: url, accepted: plan.options.acceptedStatuses, monitor: setting.monitor)
     }
-    context.sink = sink
-    if let monitor = setting.monitor, let body = request.body, body.isStreamed {
+    context.sink = hop.sink
+    if let monitor = setting.monitor, let body = hop.request.body, body.isStreamed {
       let total = body.count
       context.onUpload = { monitor.progressed(TransferProgress(isUpload: true, completedBytes: $0, totalBytes: total)) }
       context.onUpload?(0)
     }
-    let credentials = !leftOrigin && url.origin == plan.url.origin ? setting.credentials : nil
+    let credentials = !hop.leftOrigin && url.origin == plan.url.origin ? setting.credentials : nil
     if let (jar, owner) = plan.cookies, let cookies = jar.header(for: url, owner: owner) {
-      context.request.headers["Cookie"] = (request.headers["Cookie"].map { $0 + "; " } ?? "") + cookies
+      context.request.headers["Cookie"] = (hop.request.headers["Cookie"].map { $0 + "; " } ?? "") + cookies
     }
     if let credentials { try setting.authorize?(&context.request, credentials) }
     guard setting.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
-    let before = state.withLock { record in
-      defer { record.delivery = .unknown }
+    state.withLock { record in
+      (hop.earlierDelivery, record.delivery) = (record.delivery, .unknown)
       record.reachedTransport = true
-      record.leftOrigin = leftOrigin
+      record.leftOrigin = hop.leftOrigin
       record.wasAuthorized = credentials != nil
       if let credentials { record.secret = credentials.token }
-      return record.delivery
     }
-    do {
-      var response = try await pipeline.transport.send(context)
-      do { try sink?.catchUp(with: &response) } catch { throw TransportError.local(error, stage: .replying) }
-      response.finalURL = url.text
-      if let (jar, owner) = plan.cookies { jar.receive(response, from: url, owner: owner) }
-      state.withLock { record in
-        record.wasAnswered = record.wasAnswered || !leftOrigin
-        guard record.resultFetch == nil else { return }
-        record.status = response.status
-        if (400...499).contains(response.status) { record.delivery = .refused }
+    return context
+  }
+
+  @inline(never)
+  private func arrive(_ hop: Hop, with response: inout HTTPResponse) throws {
+    do { try hop.sink?.catchUp(with: &response) } catch { throw TransportError.local(error, stage: .replying) }
+    response.finalURL = hop.url.text
+    if let (jar, owner) = plan.cookies { jar.receive(response, from: hop.url, owner: owner) }
+    state.withLock { [status = response.status] record in
+      record.wasAnswered = record.wasAnswered || !hop.leftOrigin
+      guard record.resultFetch == nil else { return }
+      record.status = status
+      if (400...499).contains(status) { record.delivery = .refused }
+    }
+  }
+
+  /// Only a transport's own error can prove that nothing was sent.
+  @inline(never)
+  private func fail(_ hop: Hop, with error: any Error) -> any Error {
+    if let error = error as? TransportError {
+      if error.stage == .notSent { state.withLock { $0.delivery = hop.earlierDelivery } }
+      return error
+    }
+    let cause = error as NSError
+    var wrapped = TransportError(error is CancellationError ? .cancelled : .connectionLost, stage: .sent)
+    (wrapped.domain, wrapped.code) = (cause.domain, cause.code)
+    return wrapped
+  }
+
+  /// Points the hop at where the response redirects to. Returns false if the response is the final one.
+  @inline(never)
+  private func follow(_ response: HTTPResponse, from hop: inout Hop) throws -> Bool {
+    guard (301...308).contains(response.status), !plan.options.accepts(response.status),
+      let redirect = try redirect(for: response, to: hop.request, at: hop.url),
+      pipeline.followsRedirect?(RedirectContext(response: response, request: redirect.request)) ?? true
+    else { return false }
+    hop.leftOrigin = hop.leftOrigin || redirect.url.origin != hop.url.origin
+    (hop.request, hop.url) = (redirect.request, redirect.url)
+    state.withLock { record in
+      if redirect.followsWrite, !plan.role.isSignIn {
+        record.resultFetch = redirect
+      } else if record.resultFetch == nil {
+        // The server did not act on this hop, so the next one carries the request.
+        record.delivery = .notSent
       }
-      return response
-    } catch let error as TransportError {
-      if error.stage == .notSent { state.withLock { $0.delivery = before } }
-      throw error
-    } catch {
-      let cause = error as NSError
-      var wrapped = TransportError(error is CancellationError ? .cancelled : .connectionLost, stage: .sent)
-      (wrapped.domain, wrapped.code) = (cause.domain, cause.code)
-      throw wrapped
     }
+    return true
+  }
+
+  @inline(never)
+  private func tooManyRedirects() -> any Error {
+    state.withLock { $0.delivery = .unknown }
+    return CommandFailure(.redirect, detail: "There were more than the limit of \(pipeline.maxRedirects) redirects.")
   }
 
   private func redirect(for response: HTTPResponse, to request: HTTPRequest, at url: AbsoluteURL) throws -> Redirect? {

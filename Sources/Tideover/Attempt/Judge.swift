@@ -11,7 +11,7 @@ struct Judge {
 
   enum Verdict<Output: Sendable> {
     case success(Output)
-    case failure(Diagnosis)
+    indirect case failure(Diagnosis)
   }
 
   /// `wasInterrupted` says that the scheduler cancelled the attempt, which it does when the timeout passes.

@@ -17,25 +17,33 @@ final class Plan: Sendable {
   let role: Role
   let timeout: Duration
   let maxBodyBytes: Int
-  let idempotencyKey: String?
-  let hooks: (any CommandHooks)?
-  let cookies: (jar: CookieJar, owner: CookieJar.Owner)?
   /// Whether an attempt can be left in doubt.
   let isWrite: Bool
+  var idempotencyKey: String? { rare?.value.idempotencyKey }
+  var hooks: (any CommandHooks)? { rare?.value.hooks }
+  var cookies: (jar: CookieJar, owner: CookieJar.Owner)? { rare?.value.cookies }
+
+  /// What most commands lack, and so should not hold room for while they wait.
+  private struct Rare {
+    let idempotencyKey: String?
+    let hooks: (any CommandHooks)?
+    let cookies: (jar: CookieJar, owner: CookieJar.Owner)?
+  }
+
+  private let rare: Box<Rare>?
 
   init(
     request: HTTPRequest, url: AbsoluteURL, options: CommandOptions, role: Role, timeout: Duration, maxBodyBytes: Int,
     idempotencyKey: String?, hooks: (any CommandHooks)? = nil, cookies: (jar: CookieJar, owner: CookieJar.Owner)? = nil
   ) {
-    self.cookies = cookies
-    self.hooks = hooks
+    let isPlain = idempotencyKey == nil && hooks == nil && cookies == nil
+    rare = isPlain ? nil : Box(Rare(idempotencyKey: idempotencyKey, hooks: hooks, cookies: cookies))
     self.request = request
     self.url = url
     self.options = options
     self.role = role
     self.timeout = timeout
     self.maxBodyBytes = maxBodyBytes
-    self.idempotencyKey = idempotencyKey
     isWrite = !role.isSignIn && (request.method.isWrite || options.isRepeatable == false)
   }
 

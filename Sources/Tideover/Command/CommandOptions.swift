@@ -26,9 +26,15 @@ public struct CommandOptions: Sendable {
   /// Whether the user is waiting. An implicit command never prompts, and fails after a bounded wait.
   public var isExplicit: Bool = true
   /// The time allowed for each attempt, in place of the queue's.
-  public var timeout: Duration?
+  public var timeout: Duration? {
+    get { rare?.value.timeout }
+    set { change { $0.timeout = newValue } }
+  }
   /// The time allowed from submission to completion, waiting included.
-  public var deadline: Duration?
+  public var deadline: Duration? {
+    get { rare?.value.deadline }
+    set { change { $0.deadline = newValue } }
+  }
   /// Whether sending it twice is harmless; nil leaves that to the method and to ``idempotency``.
   public var isRepeatable: Bool?
   /// Declares that the endpoint honours idempotency keys, which makes a write repeatable.
@@ -52,9 +58,15 @@ public struct CommandOptions: Sendable {
   /// Whether a write may fetch its result from another origin after a 301, 302 or 303.
   public var fetchesResultFromOtherOrigins: Bool = false
   /// The largest reply to hold in memory, in place of the queue's limit.
-  public var maxBodyBytes: Int?
+  public var maxBodyBytes: Int? {
+    get { rare?.value.maxBodyBytes }
+    set { change { $0.maxBodyBytes = newValue } }
+  }
   /// A listener that takes this command's incidents in place of the recovery center's.
-  public var listener: RecoveryListener?
+  public var listener: RecoveryListener? {
+    get { rare?.value.listener }
+    set { change { $0.listener = newValue } }
+  }
 
   /// Text to keep out of error messages, such as a password in the body.
   package var secrets: [String] {
@@ -79,6 +91,10 @@ public struct CommandOptions: Sendable {
 
   /// What most commands leave alone, and so should not pay to copy.
   private struct Rare {
+    var timeout: Duration?
+    var deadline: Duration?
+    var maxBodyBytes: Int?
+    var listener: RecoveryListener?
     var idempotency: Idempotency?
     var acceptedStatuses: Set<Int>?
     var secrets: [String] = []

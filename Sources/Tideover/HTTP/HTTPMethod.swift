@@ -33,5 +33,4 @@ public struct HTTPMethod: RawRepresentable, Hashable, Sendable, CustomStringConv
 
   /// The method's name.
   public var description: String { rawValue }
-
 }

@@ -43,23 +43,38 @@ public struct HTTPRequest: Sendable {
 
   /// The request as it may go on the wire, or an error that says why it may not.
   package func checked(base: AbsoluteURL? = nil) throws -> (request: HTTPRequest, url: AbsoluteURL) {
-    var request = self
-    let url = try parsedURL ?? AbsoluteURL(self.url, base: base)
-    if parsedURL == nil {
-      request.url = url.text
-      request.parsedURL = url.userInfo == nil ? url : try AbsoluteURL(url.text)
-      if let user = url.userInfo, !headers.contains("Authorization") {
-        let pair = (user.removingPercentEncoding ?? user) + (user.contains(":") ? "" : ":")
-        request.headers.add("Authorization", "Basic " + Data(pair.utf8).base64EncodedString())
-      }
+    if let parsedURL, body == nil {
+      try checkMethodAndHeaders()
+      return (self, parsedURL)
     }
+    var request = self
+    let url = try parsedURL ?? request.resolve(against: base)
     if let type = body?.contentType, !headers.contains("Content-Type") { request.headers.add("Content-Type", type) }
+    try request.checkMethodAndHeaders()
+    return (request, url)
+  }
+
+  /// Makes the URL whole, and moves any user name and password from it to a header.
+  private mutating func resolve(against base: AbsoluteURL?) throws -> AbsoluteURL {
+    var whole = try AbsoluteURL(url, base: base)
+    if let user = whole.userInfo {
+      let pair = (user.removingPercentEncoding ?? user) + (user.contains(":") ? "" : ":")
+      if !headers.contains("Authorization") {
+        headers.add("Authorization", "Basic " + Data(pair.utf8).base64EncodedString())
+      }
+      whole = try AbsoluteURL(whole.text)
+    }
+    url = whole.text
+    parsedURL = whole
+    return whole
+  }
+
+  private func checkMethodAndHeaders() throws {
     guard method.isUsable else {
       throw InvalidRequest("\(method.rawValue.prefix(20).debugDescription) is not a usable HTTP method.")
     }
-    guard method != .head || body == nil else { throw InvalidRequest("A HEAD request cannot have a body.") }
-    try request.headers.visit(check)
-    return (request, request.parsedURL ?? url)
+    guard body == nil || method != .head else { throw InvalidRequest("A HEAD request cannot have a body.") }
+    try headers.visit { try check($0, $1) }
   }
 
   private func check(_ name: Bytes, _ value: Bytes) throws {

@@ -4,6 +4,7 @@ import Foundation
 public struct Origin: Sendable, Hashable, CustomStringConvertible {
   /// Whether the scheme is https.
   public let isSecure: Bool
+  let isLoopback: Bool
   /// The host in lower case; an IPv6 address is in brackets.
   public let host: String
   /// The port, even when it is the scheme's default.
@@ -14,9 +15,12 @@ public struct Origin: Sendable, Hashable, CustomStringConvertible {
     (isSecure ? "https://" : "http://") + host + (port == (isSecure ? 443 : 80) ? "" : ":\(port)")
   }
 
-  var isLoopback: Bool {
-    if host.utf8.starts(with: "127.".utf8) { return host.utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") } }
-    return host == "localhost" || host == "[::1]" || host.utf8.reversed().starts(with: ".localhost".utf8.reversed())
+  private init(isSecure: Bool, host: String, port: Int) {
+    (self.isSecure, self.host, self.port) = (isSecure, host, port)
+    isLoopback =
+      host.utf8.starts(with: "127.".utf8)
+      ? host.utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") }
+      : host == "localhost" || host == "[::1]" || host.utf8.reversed().starts(with: ".localhost".utf8.reversed())
   }
 }
 

@@ -59,8 +59,8 @@ extension CommandQueue {
       var failure = CommandFailure(error is FileError ? .storage : .invalidRequest, wrapping: error)
       failure.isConclusive = true
       if submission.stored?.doubt != nil { (failure.delivery, failure.isWrite) = (.unknown, true) }
-      complete(
-        command, handle, .failure(failure), isReported: command.options.isExplicit && submission.role == .ordinary)
+      let isReported = command.options.isExplicit && submission.role == .ordinary
+      fail(command, handle, with: isReported ? reporting(failure) : failure)
       return handle
     }
     let job = Job(id: id, line: line, spec: spec(for: plan, submission))
@@ -87,21 +87,21 @@ extension CommandQueue {
     return handle
   }
 
-  /// Gives a command's result to its caller and to everyone who observes it.
-  func complete<C: Command>(
-    _ command: C, _ handle: CommandHandle<C.Output>, _ result: Result<C.Output, any Error>, isReported: Bool,
-    plan: Plan? = nil
-  ) {
-    var result = result
-    if isReported, case .failure(var failure as CommandFailure) = result, !failure.wasShown,
-      failure.kind != .accountChanged, failure.kind != .prerequisite, let listener = engine.failureListener.current
-    {
-      Task { [failure] in await listener.value(failure) }
-      failure.wasShown = true
-      result = .failure(failure)
-    }
-    observers.completed(command, id: handle.id, result, plan: plan)
-    handle.promise.resolve(result)
+  /// Gives a command's error to its caller and to everyone who observes it.
+  func fail<C: Command>(_ command: C, _ handle: CommandHandle<C.Output>, with error: any Error, plan: Plan? = nil) {
+    if observers.followsCompletions { observers.failed(command, id: handle.id, error, plan: plan) }
+    handle.promise.fail(error)
+  }
+
+  /// Tells the failure listener, if there is one and this is news to the user, and returns the failure so marked.
+  func reporting(_ failure: CommandFailure) -> CommandFailure {
+    guard !failure.wasShown, failure.kind != .accountChanged, failure.kind != .prerequisite,
+      let listener = engine.failureListener.current
+    else { return failure }
+    Task { await listener.value(failure) }
+    var shown = failure
+    shown.wasShown = true
+    return shown
   }
 
   /// The request with a whole URL and the queue's headers.

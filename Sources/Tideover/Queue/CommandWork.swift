@@ -3,7 +3,7 @@ import Foundation
 /// Outside the generic class, so that using it needs no lookup of type metadata.
 private struct WorkState {
   var task: Task<Void, Never>?
-  var resultFetch: Redirect?
+  var resultFetch: Box<Redirect>?
 }
 
 /// Carries out the scheduler's actions for one command.
@@ -96,52 +96,76 @@ final class CommandWork<C: Command>: Work {
       && queue.configuration.authenticator?.configuration.hasOwnAuthorize != true
   }
 
+  /// Only waits. The steps between are kept out of line, or they would swell the frame that each task allocates.
   private func attempt(_ job: Job, _ ticket: Scheduler.Ticket) async {
-    let engine = queue.engine
-    let pipeline = queue.pipeline
-    queue.observers.events.send(event(.attemptStarted, attempt: ticket.number))
-    var setting = Exchange.Setting(number: ticket.number, isInDoubt: ticket.isInDoubt) { [serial = ticket.serial] in
-      engine.read { $0.mayTransmit(job, serial: serial) }
+    let exchange = begin(job, ticket)
+    var response: HTTPResponse?
+    let verdict: Judge.Verdict<Scheduler.Delivered>
+    do {
+      let reply = try await exchange.perform()
+      response = reply
+      verdict =
+        plan.options.decodeQueue == nil
+        ? judge(reply, of: exchange) : try await plan.decoding { self.judge(reply, of: exchange) }
+    } catch {
+      verdict = exchange.verdict(on: error)
     }
-    if ticket.fetchesResult { setting.resultFetch = state.withLock { $0.resultFetch } }
-    setting.authorize = queue.configuration.authenticator?.configuration.authorize
-    setting.credentials = ticket.credentials
-    if let progress = handle.progressChanges {
-      setting.monitor = TransferMonitor(clock: pipeline.clock, timeout: plan.timeout, publish: progress.set) {
-        [serial = ticket.serial] in engine.send(.progressed(job, serial: serial, isPaused: $0))
-      }
-    }
-    let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
-    let (verdict, response) = await exchange.verdict(coder: coder) { [self] in
-      delivering(try command.decode($0, using: $1))
-    }
-
     if let cache = queue.configuration.commandCache, case let urls = exchange.changedURLs(after: response),
       !urls.isEmpty
     {
       await cache.invalidate(urls)
     }
+    if let hooks = plan.hooks, case .success = verdict, let response { await hooks.didValidate(response) }
+    end(job, ticket, exchange, verdict, status: response?.status)
+  }
 
-    let result: Scheduler.AttemptResult
-    var failure: CommandFailure?
+  @inline(never)
+  private func begin(_ job: Job, _ ticket: Scheduler.Ticket) -> Exchange {
+    let engine = queue.engine
+    queue.observers.events.send(event(.attemptStarted, attempt: ticket.number))
+    var setting = Exchange.Setting(number: ticket.number, isInDoubt: ticket.isInDoubt) { [serial = ticket.serial] in
+      engine.read { $0.mayTransmit(job, serial: serial) }
+    }
+    if ticket.fetchesResult { setting.resultFetch = state.withLock { $0.resultFetch }?.value }
+    setting.authorize = queue.configuration.authenticator?.configuration.authorize
+    setting.credentials = ticket.credentials
+    if let progress = handle.progressChanges {
+      setting.monitor = TransferMonitor(clock: queue.pipeline.clock, timeout: plan.timeout, publish: progress.set) {
+        [serial = ticket.serial] in engine.send(.progressed(job, serial: serial, isPaused: $0))
+      }
+    }
+    return Exchange(plan, pipeline: queue.pipeline, setting: setting)
+  }
+
+  @inline(never)
+  private func judge(_ response: HTTPResponse, of exchange: Exchange) -> Judge.Verdict<Scheduler.Delivered> {
+    let coder = coder
+    return exchange.verdict(on: response, coder: coder) { delivering(try command.decode($0, using: coder)) }
+  }
+
+  @inline(never)
+  private func end(
+    _ job: Job, _ ticket: Scheduler.Ticket, _ exchange: Exchange, _ verdict: Judge.Verdict<Scheduler.Delivered>,
+    status: Int?
+  ) {
+    func report(_ result: Scheduler.AttemptResult, _ error: (any Error)? = nil) {
+      queue.observers.events.send(
+        event(
+          .attemptEnded, attempt: ticket.number, status: status,
+          duration: queue.pipeline.clock.now - Duration(clampingSeconds: ticket.startedAt), error))
+      queue.engine.send(.attemptEnded(job, serial: ticket.serial, result))
+    }
     switch verdict {
     case .success(let output):
-      if let hooks = plan.hooks, let response { await hooks.didValidate(response) }
-      result = .success(output)
+      report(.success(output))
     case .failure(var diagnosis):
-      failure = diagnosis.failure
-      if diagnosis.fetchesResult { state.withLock { $0.resultFetch = exchange.record.resultFetch } }
+      if diagnosis.fetchesResult { state.withLock { $0.resultFetch = exchange.record.resultFetch.map(Box.init) } }
       let isInDoubt = diagnosis.leavesDoubt(after: ticket.isInDoubt)
       let advice = plan.hooks?.didFail(diagnosis.reported, attempt: ticket.number, isInDoubt: isInDoubt)
       diagnosis.madeProgress = advice == .madeProgress
       if advice == .neverRepeat { diagnosis.mayRepeat = false }
-      result = .failure(diagnosis)
+      report(.failure(diagnosis), diagnosis.failure)
     }
-    queue.observers.events.send(
-      event(
-        .attemptEnded, attempt: ticket.number, status: response?.status,
-        duration: pipeline.clock.now - Duration(clampingSeconds: ticket.startedAt), failure))
-    engine.send(.attemptEnded(job, serial: ticket.serial, result))
   }
 
   private func reconcile(_ job: Job, _ failure: CommandFailure) async -> Scheduler.Finding {
@@ -159,33 +183,51 @@ final class CommandWork<C: Command>: Work {
     }
   }
 
-  private func delivering(_ output: C.Output) -> Scheduler.Delivered { { self.complete(.success(output)) } }
+  private func delivering(_ output: C.Output) -> Scheduler.Delivered { { self.succeed(output) } }
 
   private func finish(_ outcome: Scheduler.Outcome) {
     switch outcome {
     case .success(let deliver):
       deliver()
     case .cancelled:
-      complete(.failure(CancellationError()))
+      fail(CancellationError())
     case .failure(let failure):
-      guard let stored = plan.hooks?.fallback(for: failure) else { return complete(.failure(failure)) }
-      complete(Result { try decodeStored(stored) }.mapError { _ in failure })
+      guard let stored = plan.hooks?.fallback(for: failure) else { return fail(failure) }
+      succeed(or: failure) { try decodeStored(stored) }
     case .applied(let attempts):
       var failure = CommandFailure.outputLost
       (failure.attempts, failure.wasShown) = (attempts, true)
-      complete(Result { try command.decode(HTTPResponse(status: 204), using: coder) }.mapError { _ in failure })
+      succeed(or: failure) { try command.decode(HTTPResponse(status: 204), using: coder) }
     }
   }
 
-  private func complete(_ result: Result<C.Output, any Error>) {
+  @inline(never)
+  private func succeed(or failure: CommandFailure, _ decode: () throws -> C.Output) {
+    do { succeed(try decode()) } catch { fail(failure) }
+  }
+
+  private func succeed(_ output: C.Output) {
+    wrapUp()
+    if queue.observers.followsCompletions { queue.observers.completed(command, id: handle.id, output, plan: plan) }
+    handle.promise.succeed(output)
+  }
+
+  private func fail(_ error: CancellationError) {
+    wrapUp()
+    queue.fail(command, handle, with: error, plan: plan)
+  }
+
+  private func fail(_ failure: CommandFailure) {
+    wrapUp()
+    // A stored write that will run again has not failed yet, and one that was not sent in this run is old news.
+    let isNews = !isDurable || (failure.isConclusive && failure.attempts > 0)
+    let isReported = isExplicit && plan.role == .ordinary && isNews
+    queue.fail(command, handle, with: isReported ? queue.reporting(failure) : failure, plan: plan)
+  }
+
+  private func wrapUp() {
     plan.hooks?.didFinish()
     handle.progressChanges?.end()
-    var isReported = isExplicit && plan.role == .ordinary
-    // A stored write that will run again has not failed yet, and one that was not sent in this run is old news.
-    if isDurable, case .failure(let failure as CommandFailure) = result {
-      isReported = isReported && failure.isConclusive && failure.attempts > 0
-    }
-    queue.complete(command, handle, result, isReported: isReported, plan: plan)
   }
 
   private func event(

@@ -21,8 +21,14 @@ final class HealthCheckWork: Work {
           self.engine.read { $0.mayTransmit(job, serial: serial) }
         }
         let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
+        let verdict: Judge.Verdict<Scheduler.Delivered>
+        do {
+          verdict = exchange.verdict(on: try await exchange.perform(), coder: pipeline.coder) { _ in {} }
+        } catch {
+          verdict = exchange.verdict(on: error)
+        }
         let result: Scheduler.AttemptResult =
-          switch await exchange.verdict(coder: pipeline.coder, { _, _ in {} }).0 {
+          switch verdict {
           case .success(let output): .success(output)
           case .failure(let diagnosis): .failure(diagnosis)
           }

@@ -9,22 +9,27 @@ final class QueueObservers: Sendable {
 
   init(notificationCenter: NotificationCenter?) { self.notificationCenter = notificationCenter }
 
-  func completed<C: Command>(_ command: C, id: Int, _ result: Result<C.Output, any Error>, plan: Plan?) {
-    events.send(
-      CommandEvent(
-        kind: .completed, id: id, commandType: C.self, request: plan?.request.description, error: result.error))
-    completions.send(Completion(id: id, command: command, result: result))
-    if let notificationCenter { post(Completion(id: id, command: command, result: result), to: notificationCenter) }
+  /// Whether anyone would hear of a completion.
+  var followsCompletions: Bool { notificationCenter != nil || events.isObserved || completions.isObserved }
+
+  @inline(never)
+  func completed<C: Command>(_ command: C, id: Int, _ output: C.Output, plan: Plan?) {
+    publish(Completion(id: id, command: command, result: .success(output)), error: nil, plan: plan)
   }
 
   @inline(never)
-  private func post<C: Command>(_ completion: Completion<C>, to center: NotificationCenter) {
+  func failed(_ command: some Command, id: Int, _ error: any Error, plan: Plan?) {
+    publish(Completion(id: id, command: command, result: .failure(error)), error: error, plan: plan)
+  }
+
+  private func publish<C: Command>(_ completion: Completion<C>, error: (any Error)?, plan: Plan?) {
+    events.send(
+      CommandEvent(
+        kind: .completed, id: completion.id, commandType: C.self, request: plan?.request.description, error: error))
+    completions.send(completion)
+    guard let center = notificationCenter else { return }
     DispatchQueue.main.async {
       center.post(name: C.completionNotification, object: nil, userInfo: [Completion<C>.key: completion])
     }
   }
-}
-
-extension Result {
-  fileprivate var error: Failure? { if case .failure(let error) = self { error } else { nil } }
 }

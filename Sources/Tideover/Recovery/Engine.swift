@@ -4,6 +4,8 @@ final class Engine: Sendable {
     var scheduler: Scheduler
     /// Whether some thread is carrying out actions. Only one does at a time, so they take effect in order.
     var isDraining: Bool = false
+    /// Whether a drainer has left, and nobody has taken its place yet.
+    var isHandedOver: Bool = false
     var alarmTime: Instant = .infinity
     var eventCount: Int = 0
     var isWriting: Bool = false
@@ -15,6 +17,9 @@ final class Engine: Sendable {
   private struct WeakAccount {
     weak var record: AccountRecord?
   }
+
+  /// A thread that has carried out this many batches in a row is being kept busy by others.
+  private static let maxBatchesInARow: Int = 16
 
   let clock: any RecoveryClock
   let incidentEvents: Broadcast<IncidentEvent> = Broadcast()
@@ -37,7 +42,7 @@ final class Engine: Sendable {
     if case let latest = connectivity.status, latest != status { send(.networkChanged(latest)) }
   }
 
-  /// Applies an event before returning. Its actions follow at once, here or on the thread that is draining.
+  /// Applies an event before returning. Its actions follow at once, here or on another thread that is draining.
   func send(_ event: Scheduler.Event) { send(event, alarmTime: nil) }
 
   /// Reads the scheduler's records under its lock.
@@ -48,7 +53,8 @@ final class Engine: Sendable {
       let usesStore = state.accounts.values.contains {
         $0.record?.snapshot.phase == .busy && $0.record?.refreshTrack == nil
       }
-      return (state.eventCount, state.scheduler.running.elements.count, state.isDraining || usesStore)
+      let hasActions = state.isDraining || state.isHandedOver
+      return (state.eventCount, state.scheduler.running.elements.count, hasActions || usesStore)
     }
   }
 
@@ -84,6 +90,7 @@ final class Engine: Sendable {
       swap(&batch, &state.spare)
       return Self.takeWork(from: &state, &batch, &wake)
     }
+    var batches = 0
     while drains {
       if let time = wake {
         let next = clock.schedule(at: Duration(clampingSeconds: time)) { [weak self] in
@@ -93,14 +100,23 @@ final class Engine: Sendable {
       }
       for action in batch { perform(action) }
       batch.removeAll(keepingCapacity: true)
+      batches += 1
+      guard batches < Self.maxBatchesInARow else { return handOver() }
       drains = state.withLock { Self.takeWork(from: &$0, &batch, &wake) }
     }
+  }
+
+  /// Lets this thread go, which may be the main one. Whoever sends the next event drains, and a task makes sure of one.
+  private func handOver() {
+    state.withLock { ($0.isDraining, $0.isHandedOver) = (false, true) }
+    Task.detached { self.send(.tick) }
   }
 
   /// An alarm that is no longer needed is left to ring once, which is cheaper than moving it for every command.
   private static func takeWork(from state: inout State, _ batch: inout [Scheduler.Action], _ wake: inout Instant?)
     -> Bool
   {
+    state.isHandedOver = false
     swap(&batch, &state.scheduler.actions)
     wake = state.scheduler.nextWake.flatMap { $0 < state.alarmTime ? $0 : nil }
     state.alarmTime = wake ?? state.alarmTime

@@ -11,12 +11,12 @@ final class AccountRecord: @unchecked Sendable {
   }
 
   let report: @Sendable (Report) -> Void
-  var snapshot: SignInSnapshot
+  @exclusivity(unchecked) var snapshot: SignInSnapshot
   /// Keeps the snapshots coming.
   var registration: Registration?
 
   /// Every unfinished job that needs this account, wherever it waits.
-  var jobs: Roster<Job.AccountSlot> = Roster()
+  @exclusivity(unchecked) var jobs: Roster<Job.AccountSlot> = Roster()
   var tracks: [Track] = []
   /// The track of the refresh that this account is waiting for.
   var refreshTrack: Track?

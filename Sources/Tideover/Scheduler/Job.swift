@@ -100,7 +100,7 @@ final class Job: Timed, @unchecked Sendable {
 
   let id: Int
   let line: Line
-  var spec: Spec
+  @exclusivity(unchecked) var spec: Spec
   /// Whatever carries out the scheduler's actions for this job. The scheduler only hands it back.
   var work: (any Work)?
 

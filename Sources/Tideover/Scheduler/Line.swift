@@ -8,14 +8,14 @@ final class Line: @unchecked Sendable {
   /// A request that may probe its origin at no risk.
   var healthCheck: (spec: Job.Spec, work: any Work)?
 
-  var jobs: Roster<Job.LineSlot> = Roster()
+  @exclusivity(unchecked) var jobs: Roster<Job.LineSlot> = Roster()
   var running: Int = 0
   /// The number of unfinished explicit commands.
   var activity: Int = 0
   /// The tracks that have a command free to start, by that command's rank.
-  var openTracks: Heap<Track.LineSlot> = Heap()
+  @exclusivity(unchecked) var openTracks: Heap<Track.LineSlot> = Heap()
   /// Origins whose probe is due, and needs a slot here.
-  var probeWaiters: [OriginRecord] = []
+  @exclusivity(unchecked) var probeWaiters: [OriginRecord] = []
   var needsPump: Bool = false
 
   init(limit: Int, account: AccountRecord?) {

@@ -31,8 +31,8 @@ final class OriginRecord: Timed {
 
   let origin: Origin
   let serial: Int
-  var tracks: [Track] = []
-  var outage: Outage?
+  @exclusivity(unchecked) var tracks: [Track] = []
+  @exclusivity(unchecked) var outage: Outage?
   /// Grows when an outage ends. An attempt from an earlier epoch says nothing about the present.
   var epoch: Int = 0
   var answers: Int = 0
@@ -47,7 +47,7 @@ final class OriginRecord: Timed {
   var triedEndpoints: [UInt64: Instant] = [:]
   /// The recent share of attempts that failed although the origin was up.
   var failureRate: Double = 0
-  var budgets: [UInt64: RetryBudget] = [:]
+  @exclusivity(unchecked) var budgets: [UInt64: RetryBudget] = [:]
 
   /// A `Retry-After` in force.
   var hold: (since: Instant, until: Instant)?

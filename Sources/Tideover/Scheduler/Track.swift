@@ -42,11 +42,11 @@ final class Track: Timed {
 
   /// Every job that belongs here, running or not.
   var jobCount: Int = 0
-  var ready: Heap<Job.QueueSlot> = Heap()
-  var resting: Heap<Job.QueueSlot> = Heap()
-  var retrying: Heap<Job.QueueSlot> = Heap()
+  @exclusivity(unchecked) var ready: Heap<Job.QueueSlot> = Heap()
+  @exclusivity(unchecked) var resting: Heap<Job.QueueSlot> = Heap()
+  @exclusivity(unchecked) var retrying: Heap<Job.QueueSlot> = Heap()
   /// The jobs of the three heaps above, and any probe, by how long they have waited.
-  var waiting: Heap<Job.WaitingSlot> = Heap()
+  @exclusivity(unchecked) var waiting: Heap<Job.WaitingSlot> = Heap()
 
   var blocker: Blocker?
   /// The origin whose trouble holds this track: its own, or that of the refresh which it waits for.

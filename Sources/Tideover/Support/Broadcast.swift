@@ -9,6 +9,8 @@ package final class Broadcast<Element: Sendable>: Sendable {
 
   package init() {}
 
+  var isObserved: Bool { state.withLock { !$0.observers.isEmpty } }
+
   /// Builds the element only if someone is observing.
   package func send(_ element: @autoclosure () -> Element) {
     let observers = state.withLock { $0.observers }

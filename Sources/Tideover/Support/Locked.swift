@@ -12,7 +12,7 @@ package struct Locked<Value>: @unchecked Sendable {
 
   package init(_ value: Value) {
     storage = Storage.create(minimumCapacity: 1) { _ in value }
-    storage.withUnsafeMutablePointerToElements { _ = pthread_mutex_init($0, nil) }
+    storage.withUnsafeMutablePointerToElements { _ = pthread_mutex_init($0, mutexAttributes) }
   }
 
   @discardableResult
@@ -34,3 +34,15 @@ package struct Locked<Value>: @unchecked Sendable {
     return other
   }
 }
+
+/// Our locks are held for far less time than a sleep and a wake take, so on Linux a thread spins briefly first.
+private nonisolated(unsafe) let mutexAttributes: UnsafePointer<pthread_mutexattr_t>? = {
+  #if canImport(Glibc)
+  let attributes = UnsafeMutablePointer<pthread_mutexattr_t>.allocate(capacity: 1)
+  pthread_mutexattr_init(attributes)
+  pthread_mutexattr_settype(attributes, Int32(PTHREAD_MUTEX_ADAPTIVE_NP))
+  return UnsafePointer(attributes)
+  #else
+  return nil
+  #endif
+}()

@@ -1,28 +1,32 @@
 /// A result that is set once, and that any number of callers can wait for.
 ///
-/// `@unchecked Sendable`: `stored` is written once under the lock, and read only by those who have seen that there.
+/// `@unchecked Sendable`: `output` and `error` are written once under the lock, and read only by those who have seen
+/// that there.
 package final class Promise<Value: Sendable>: @unchecked Sendable {
-  private var stored: Result<Value, any Error>?
+  /// A stored `Result` would cost a lookup of type metadata at each use, and its whole size while nothing is in it.
+  private var output: Box<Value>?
+  private var error: (any Error)?
   private let state: Locked<Waiters> = Locked(Waiters())
 
   package init() {}
 
-  package var result: Result<Value, any Error>? { state.withLock(\.isResolved) ? stored : nil }
+  package var result: Result<Value, any Error>? { state.withLock(\.isResolved) ? Result { try stored() } : nil }
 
   /// Sets the result, unless there is one already.
   package func resolve(_ result: Result<Value, any Error>) {
-    let waiters = state.withLock { state in
-      if !state.isResolved { stored = result }
-      defer { state = Waiters(isResolved: true) }
-      return state
+    switch result {
+    case .success(let value): succeed(value)
+    case .failure(let error): fail(error)
     }
-    for callback in waiters.callbacks { callback() }
-    waiters.task?.resume()
   }
+
+  func succeed(_ value: Value) { resolve(output: Box(value), error: nil) }
+
+  func fail(_ error: any Error) { resolve(output: nil, error: error) }
 
   package func whenResolved(_ waiter: @escaping @Sendable (Result<Value, any Error>) -> Void) {
     // A promise that is being resolved is alive, and one that never is must not keep itself so.
-    let callback: @Sendable () -> Void = { [unowned self] in result.map(waiter) }
+    let callback: @Sendable () -> Void = { [unowned self] in waiter(Result { try stored() }) }
     let isResolved = state.withLock { state in
       if !state.isResolved { state.callbacks.append(callback) }
       return state.isResolved
@@ -34,8 +38,9 @@ package final class Promise<Value: Sendable>: @unchecked Sendable {
   package var value: Value {
     get async throws {
       await withUnsafeContinuation { task in if !state.withLock({ $0.add(task) }) { task.resume() } }
-      guard let result else { throw CancellationError() }
-      return try result.get()
+      // The lock orders this read for Thread Sanitizer, which does not see that the resumption did.
+      state.withLock { _ in }
+      return try stored()
     }
   }
 
@@ -44,8 +49,23 @@ package final class Promise<Value: Sendable>: @unchecked Sendable {
     try await withTaskCancellationHandler {
       try await value
     } onCancel: {
-      resolve(.failure(CancellationError()))
+      fail(CancellationError())
     }
+  }
+
+  private func stored() throws -> Value {
+    guard let output else { throw error ?? CancellationError() }
+    return output.value
+  }
+
+  private func resolve(output: Box<Value>?, error: (any Error)?) {
+    let waiters = state.withLock { state in
+      if !state.isResolved { (self.output, self.error) = (output, error) }
+      defer { state = Waiters(isResolved: true) }
+      return state
+    }
+    for callback in waiters.callbacks { callback() }
+    waiters.task?.resume()
   }
 }
 

@@ -5,6 +5,27 @@ import Tideover
 import TideoverTesting
 
 struct QueueTests {
+  @Test func aThreadIsNotKeptByWorkThatOthersKeepAdding() async throws {
+    let queue = Harness().makeQueue()
+    queue.pause()
+    let handles = queue.submit(1000) { .get("/\($0)") }
+    // Each cancellation brings the next while the first caller is still carrying out actions.
+    let (caller, doneByCaller) = (Locked<pthread_t?>(nil), Locked(0))
+    for (handle, next) in zip(handles, handles.dropFirst()) {
+      handle.promise.whenResolved { _ in
+        if caller.current == pthread_self() { doneByCaller.increment() }
+        next.cancel()
+      }
+    }
+    try await onBlockingThread(DispatchQueue(label: "caller")) {
+      caller.exchange(pthread_self())
+      handles[0].cancel()
+      caller.exchange(nil)
+    }
+    try await eventually { handles.allSatisfy(\.isFinished) }
+    #expect((1..<100).contains(doneByCaller.current))
+  }
+
   @Test func commandsStartByPriorityThenInOrder() async throws {
     let harness = Harness()
     let queue = harness.makeQueue { $0.maxConcurrentCommands = 1 }

@@ -10,7 +10,7 @@ final class CurlEasy {
   private let sockets: SocketWatcher
   private var localPort: Int32 = 0
   private let errorText: UnsafeMutablePointer<CChar>
-  private var transfer: CurlTransfer?
+  @exclusivity(unchecked) private var transfer: CurlTransfer?
   private var headerLines: HeaderLines?
   /// What the handle is set up for. Nothing that depends only on this is set again for the next such transfer.
   private var route: (origin: Origin, mayPause: Bool?)?
@@ -32,7 +32,6 @@ final class CurlEasy {
     set(CURLOPT_HTTP_CONTENT_DECODING, 0)
     set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
     set(CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10)
-    if !options.proxy.isSystem { _ = tide_set_text(handle, CURLOPT_NOPROXY, "") }
     tide_abandon_lookups(handle)
     tide_set_socket_callbacks(
       handle, Unmanaged.passUnretained(sockets).toOpaque(),
@@ -90,7 +89,7 @@ final class CurlEasy {
       headerLines = HeaderLines(request.headers, hasBody: hasBody)
       _ = tide_set_pointer(handle, CURLOPT_HTTPHEADER, headerLines?.list)
     }
-    return tide_set_text(handle, CURLOPT_URL, transfer.url.text) == CURLE_OK
+    return transfer.url.text.withCString { tide_set_text(handle, CURLOPT_URL, $0) } == CURLE_OK
   }
 
   /// Sets what libcurl tells connections apart by, and its buffer. `mayPause` is nil for a reply that has no sink.
@@ -101,7 +100,10 @@ final class CurlEasy {
     set(CURLOPT_PIPEWAIT, multiplexes ? 1 : 0)
     set(CURLOPT_BUFFERSIZE, mayPause.map { $0 ? 64 << 10 : 512 << 10 } ?? 16 << 10)
     let followsSystem = options.proxy.isSystem && !origin.isLoopback
-    var texts = [(CURLOPT_PROXY, followsSystem ? nil : options.proxy.url?.absoluteString ?? "")]
+    var texts = [
+      (CURLOPT_PROXY, followsSystem ? nil : options.proxy.url?.absoluteString ?? ""),
+      (CURLOPT_NOPROXY, followsSystem ? nil : ""),
+    ]
     if !options.pinnedKeys.isEmpty || !options.clientCertificates.isEmpty {
       // An empty list matches nothing, so that a mistake cannot turn pinning off.
       let pins = options.pinnedKeys[origin.host].map { "sha256//" + $0.joined(separator: ";sha256//") }
@@ -120,8 +122,9 @@ final class CurlEasy {
     if code != CURLE_OK { transfer?.abort(.damaged(String(cString: curl_easy_strerror(code)))) }
   }
 
-  func finish(_ code: CURLcode) {
-    guard let transfer else { return }
+  /// Ends the transfer, and returns the task to wake.
+  func finish(_ code: CURLcode) -> CurlTransfer.Waiter? {
+    guard let transfer else { return nil }
     self.transfer = nil
     body = nil
     // A server may answer and hang up without reading the request's body. Its answer still counts.
@@ -135,7 +138,7 @@ final class CurlEasy {
       }
       transfer.abort(error)
     }
-    transfer.complete()
+    return transfer.end()
   }
 
   private static let systemBundle: String? = {

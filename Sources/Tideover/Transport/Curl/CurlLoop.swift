@@ -20,26 +20,27 @@ final class CurlLoop: Sendable {
     }
   }
 
-  /// Small batches keep replies flowing to the app's threads while this one is busy sending.
-  private static let startsPerTurn: Int = 8
+  /// Enough to make switching threads rare, and few enough that replies keep flowing while this one is busy sending.
+  private static let startsPerTurn: Int = 32
 
   private let mailbox: Locked<Mailbox> = Locked(Mailbox())
   private let options: TransportOptions
 
   init(options: TransportOptions) { self.options = options }
 
-  func start(_ transfer: CurlTransfer, continuation: UnsafeContinuation<HTTPResponse, any Error>) {
+  func start(_ transfer: CurlTransfer, waiter: CurlTransfer.Waiter) {
     do {
       try mailbox.withLock { mailbox in
         if transfer.isCancelled { throw TransportError(.cancelled, stage: .notSent) }
         if mailbox.wakeDescriptor == nil { mailbox.wakeDescriptor = try startThread() }
-        transfer.continuation = continuation
+        transfer.waiter = waiter
         if transfer.sink != nil { transfer.resume = { self.resume(transfer) } }
         mailbox.starting.append(transfer)
         mailbox.wake()
       }
     } catch {
-      continuation.resume(throwing: error)
+      transfer.abort(.local(error, stage: .notSent))
+      waiter.resume()
     }
   }
 
@@ -84,22 +85,24 @@ final class CurlLoop: Sendable {
     var cancelling: [CurlTransfer] = []
     var resuming: [CurlTransfer] = []
     while true {
-      let (isStopped, maySleep) = mailbox.withLock { mailbox in
+      let staysAwake = multi.staysAwake
+      let (isStopped, hasMail) = mailbox.withLock { mailbox in
         if starting.isEmpty { (starting, mailbox.starting) = (mailbox.starting[...], []) }
         swap(&cancelling, &mailbox.cancelling)
         swap(&resuming, &mailbox.resuming)
-        mailbox.isAsleep = starting.isEmpty && cancelling.isEmpty && resuming.isEmpty && !mailbox.isStopped
-        return (mailbox.isStopped, mailbox.isAsleep)
+        let hasMail = !starting.isEmpty || !cancelling.isEmpty || !resuming.isEmpty
+        mailbox.isAsleep = !hasMail && !staysAwake && !mailbox.isStopped
+        return (mailbox.isStopped, hasMail)
       }
       if isStopped { return multi.close() }
       for transfer in cancelling { multi.cancel(transfer) }
-      for transfer in starting.prefix(Self.startsPerTurn) where transfer.continuation != nil { multi.add(transfer) }
+      for transfer in starting.prefix(Self.startsPerTurn) where transfer.waiter != nil { multi.add(transfer) }
       starting = starting.count > Self.startsPerTurn ? starting.dropFirst(Self.startsPerTurn) : []
       for transfer in resuming { multi.resume(transfer) }
       resuming.removeAll()
-
       cancelling.removeAll(keepingCapacity: true)
-      multi.turn(maySleep: maySleep) { mailbox.withLock { $0.isAsleep = false } }
+      if staysAwake, !hasMail { sched_yield() }
+      multi.turn(maySleep: !hasMail && !staysAwake) { mailbox.withLock { $0.isAsleep = false } }
     }
   }
 }

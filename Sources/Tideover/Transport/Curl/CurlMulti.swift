@@ -14,12 +14,15 @@ final class CurlMulti: @unchecked Sendable {
   private let multi: UnsafeMutableRawPointer
   private let sockets: SocketWatcher
   private let options: TransportOptions
-  private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
+  @exclusivity(unchecked) private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
   /// The active transfers that have a sink.
-  private var streaming: [CurlTransfer] = []
-  private var idle: [CurlEasy] = []
+  @exclusivity(unchecked) private var streaming: [CurlTransfer] = []
+  @exclusivity(unchecked) private var idle: [CurlEasy] = []
+  /// The tasks whose transfers have ended in this turn.
+  @exclusivity(unchecked) private var ended: [CurlTransfer.Waiter] = []
   /// When libcurl wants to be called, in nanoseconds of uptime.
   private var timer: UInt64?
+  private var pace: Pace = Pace()
 
   init(options: TransportOptions) throws {
     self.options = options
@@ -53,21 +56,25 @@ final class CurlMulti: @unchecked Sendable {
     Glibc.close(wakeDescriptor)
   }
 
+  var staysAwake: Bool { pace.staysAwake(at: DispatchTime.now().uptimeNanoseconds) }
+
   func add(_ transfer: CurlTransfer) {
     guard let easy = idle.popLast() ?? CurlEasy(options: options, sockets: sockets), easy.load(transfer),
       curl_multi_add_handle(multi, easy.handle) == CURLM_OK
     else {
-      let error = TransportError(.invalidRequest, stage: .notSent, detail: "libcurl did not accept the request.")
-      return transfer.finish(.failure(error))
+      transfer.abort(TransportError(.invalidRequest, stage: .notSent, detail: "libcurl did not accept the request."))
+      return report(transfer.end())
     }
     transfer.handle = easy.handle
+    step(isAlone: active.isEmpty)
     active[easy.handle] = easy
     if transfer.sink != nil { streaming.append(transfer) }
   }
 
   func cancel(_ transfer: CurlTransfer) {
+    guard transfer.waiter != nil else { return }
     transfer.abort(TransportError(.cancelled, stage: transfer.stage))
-    guard let handle = transfer.handle else { return transfer.complete() }
+    guard let handle = transfer.handle else { return report(transfer.end()) }
     finish(handle, CURLE_ABORTED_BY_CALLBACK)
   }
 
@@ -93,6 +100,22 @@ final class CurlMulti: @unchecked Sendable {
     }
     finishEnded()
     for transfer in streaming where !transfer.flush() { cancel(transfer) }
+    wakeEnded()
+  }
+
+  private func step(isAlone: Bool) { pace.step(at: DispatchTime.now().uptimeNanoseconds, isAlone: isAlone) }
+
+  private func report(_ waiter: CurlTransfer.Waiter?) { if let waiter { ended.append(waiter) } }
+
+  /// A thread that is woken tends to take this one's core. Woken for each reply, it would do one and sleep again, so
+  /// a batch is handed over with one wake.
+  private func wakeEnded() {
+    guard ended.count > 1 else {
+      ended.popLast()?.resume()
+      return
+    }
+    Task.detached { [ended] in for waiter in ended { waiter.resume() } }
+    ended.removeAll(keepingCapacity: true)
   }
 
   private func finishEnded() {
@@ -111,8 +134,9 @@ final class CurlMulti: @unchecked Sendable {
   private func finish(_ handle: UnsafeMutableRawPointer, _ code: CURLcode) {
     guard let easy = active.removeValue(forKey: handle) else { return }
     curl_multi_remove_handle(multi, handle)
-    streaming.removeAll { $0.handle == handle }
-    easy.finish(code)
+    if !streaming.isEmpty { streaming.removeAll { $0.handle == handle } }
+    report(easy.finish(code))
+    step(isAlone: active.isEmpty && ended.count == 1)
     // A handle remembers its last system error, so one that failed is not used again.
     if code == CURLE_OK, idle.count < Self.poolSize { idle.append(easy) }
   }

@@ -2,11 +2,14 @@
 /// One request on its way through libcurl.
 ///
 /// `@unchecked Sendable`: `isCancelled` is guarded by the loop's mailbox lock, and everything else belongs to the
-/// loop's thread once the transfer has been posted there.
+/// loop's thread from when the transfer is posted there until it has ended.
 final class CurlTransfer: @unchecked Sendable {
+  typealias Waiter = UnsafeContinuation<Void, Never>
+
   let request: HTTPRequest
   let url: AbsoluteURL
-  var continuation: UnsafeContinuation<HTTPResponse, any Error>?
+  /// The task that sent it. Nil once it has ended.
+  var waiter: Waiter?
   var isCancelled: Bool = false
   /// The libcurl handle, while it carries this transfer.
   var handle: UnsafeMutableRawPointer?
@@ -18,7 +21,7 @@ final class CurlTransfer: @unchecked Sendable {
   private let onUpload: (@Sendable (Int) -> Void)?
   private var upload: BodyReader?
   private var uploadedBytes: Int = 0
-  private var reader: ReplyReader
+  @exclusivity(unchecked) private var reader: ReplyReader
   private var wasSent: Bool = false
   private var error: TransportError?
 
@@ -69,16 +72,17 @@ final class CurlTransfer: @unchecked Sendable {
   /// Returns false if the sink has failed.
   func flush() -> Bool { reading { try reader.flush() } }
 
-  func complete() {
-    guard continuation != nil else { return }
+  /// Ends the transfer, and returns the task to wake.
+  func end() -> Waiter? {
     _ = flush()
-    if let error { finish(.failure(error)) } else { finish(Result { try reader.finish() }) }
+    (handle, resume) = (nil, nil)
+    return waiter.take()
   }
 
-  func finish(_ result: Result<HTTPResponse, any Error>) {
-    (handle, resume) = (nil, nil)
-    continuation?.resume(with: result)
-    continuation = nil
+  /// For the task that sent it, once it has been woken.
+  func response() throws -> HTTPResponse {
+    if let error { throw error }
+    return try reader.finish()
   }
 
   private func reading(_ step: () throws -> Void) -> Bool {

@@ -18,11 +18,12 @@ public final class CurlTransport: Transport {
   public func send(_ context: TransportContext) async throws -> HTTPResponse {
     let transfer = try CurlTransfer(context, options: options)
     defer { withExtendedLifetime(self) {} }
-    return try await withTaskCancellationHandler {
-      try await withUnsafeThrowingContinuation { loop.start(transfer, continuation: $0) }
+    await withTaskCancellationHandler {
+      await withUnsafeContinuation { loop.start(transfer, waiter: $0) }
     } onCancel: {
       loop.cancel(transfer)
     }
+    return try transfer.response()
   }
 }
 #endif
