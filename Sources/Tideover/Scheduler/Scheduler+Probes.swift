@@ -118,9 +118,7 @@ extension Scheduler {
     }
     guard let job = probe.isHealthCheck ? healthCheck(on: line) : chooseJob(in: probe.track, origin) else { return }
     origin.triedEndpoints[job.track?.key.endpoint ?? 0] = now
-    origin.outage?.lastProbeAt = now
-    origin.outage?.urgency = nil
-    if probe.isQuick { origin.outage?.quickProbes -= 1 }
+    origin.outage?.didLaunchProbe(at: now, isQuick: probe.isQuick)
     start(job, isProbe: true)
     touch(origin)
   }
@@ -141,6 +139,18 @@ extension Scheduler {
     if let first = track.ready.first, origin.outage?.failedProbes.isMultiple(of: 2) == false { return first }
     guard let heap = [track.ready, track.retrying, track.resting].first(where: { !$0.isEmpty }) else { return nil }
     return heap[Int.random(in: 0..<heap.count, using: &random)]
+  }
+}
+
+extension OriginRecord.Outage {
+  /// A probe that is cancelled schedules no successor. Without a pause, cancelling a list in order would send it all.
+  private static let pauseAfterLaunch: Double = 0.1
+
+  fileprivate mutating func didLaunchProbe(at now: Instant, isQuick: Bool) {
+    (lastProbeAt, urgency) = (now, nil)
+    nextProbeAt = max(nextProbeAt, now + Self.pauseAfterLaunch)
+    nextWriteProbeAt = max(nextWriteProbeAt, now + Self.pauseAfterLaunch)
+    if isQuick { quickProbes -= 1 }
   }
 }
 

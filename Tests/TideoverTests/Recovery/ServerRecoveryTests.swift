@@ -5,6 +5,17 @@ import Tideover
 import TideoverTesting
 
 struct ServerRecoveryTests {
+  @Test func cancellingParkedCommandsInOrderDoesNotTurnEachIntoAProbe() async throws {
+    let harness = Harness { _ in throw TransportError.refused }
+    let handles = harness.makeQueue().submit(200) { .get("/\($0)") }
+    await harness.advance(by: .seconds(1))
+    harness.transport.script { _ in try await ScriptedTransport.stall() }
+    await harness.advance(by: .seconds(4))
+    let before = handles.map(\.attempts)
+    for handle in handles { handle.cancel() }
+    #expect(zip(handles, before).count { $0.attempts > $1 } <= 1)
+  }
+
   @Test func oneIncidentCoversEveryQueueAndClearsItself() async throws {
     let harness = Harness(replies: .success(.status(503)))
     let prompt = harness.prompt(for: .server)
