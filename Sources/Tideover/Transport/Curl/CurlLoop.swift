@@ -68,9 +68,11 @@ final class CurlLoop: Sendable {
 
   private func startThread() throws -> Int32 {
     let multi = try CurlMulti(options: options)
-    let thread = Thread { self.run(multi) }
-    thread.name = "tideover.curl"
-    thread.start()
+    Thread.detachNewThread {
+      // Linux takes a name only from the thread itself.
+      Thread.current.name = "tideover.curl"
+      self.run(multi)
+    }
     return multi.wakeDescriptor
   }
 
