@@ -137,7 +137,11 @@ struct DownloadTests {
           try Data([1]).withUnsafeBytes { try context.sink?.write($0) }
           clock.advance(by: .seconds(pause))
         }
-        try await eventually { Task.isCancelled }
+        try await eventually {
+          // The submitting thread may set its alarm only now, when it is overdue.
+          clock.advance(by: .zero)
+          return Task.isCancelled
+        }
         throw CancellationError()
       }
     }
