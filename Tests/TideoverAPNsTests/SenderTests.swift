@@ -97,9 +97,10 @@ struct SenderTests {
       withUnsafeCurrentTask { $0?.cancel() }
       return device
     }
-    let results = Locked<[PushResult]>([])
+    let (results, before) = (Locked<[PushResult]>([]), harness.recovery.workInProgress.events)
     _ = await Task { try await sender.send(push, to: devices) { results.append($0) } }.result
-    #expect(results.current.map(\.failure?.delivery) == [.notSent] && harness.transport.requests.isEmpty)
+    #expect(results.current.map(\.failure?.delivery) == [.notSent])
+    #expect(harness.recovery.workInProgress.events == before, "it must not even reach the queue")
   }
 
   @Test func anOutageIsWaitedOutOnceAndNotForEachWindow() async throws {

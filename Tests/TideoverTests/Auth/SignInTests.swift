@@ -181,7 +181,7 @@ struct SignInTests {
     let late = Gate()
     harness.transport.script { request in
       if request.path == "/token" { throw TransportError.lostReply }
-      if hasLateReply, request.path == "/4" { try await late.wait() }
+      if hasLateReply, request.path == "/0" { try await late.wait() }
       return server.reply(to: request)
     }
     let (login, outage) = (harness.prompt(for: .auth), harness.prompt(for: .server))
