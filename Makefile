@@ -6,7 +6,7 @@ PACKAGE := .build/tide-linux-$(shell uname -m)
 PREFIX ?= /usr/local
 
 .PHONY: build demo sample install package test test-sample check-ios check-package check-workflow docs
-.PHONY: check-api tsan fuzz soak simulate lint format bench clean
+.PHONY: check-api check-oldest-swift tsan fuzz soak simulate lint format bench clean
 
 # With the Swift runtime linked in, tide needs no toolchain.
 build:
@@ -48,6 +48,10 @@ check-ios:
 	@Scripts/install-packages build
 	Scripts/check-ios
 	plutil -lint Sources/Tideover/PrivacyInfo.xcprivacy
+
+check-oldest-swift:
+	@Scripts/install-packages build
+	Scripts/check-oldest-swift
 
 # Debian has no actionlint, so unless it is installed it comes from conda-forge.
 check-workflow:

@@ -21,7 +21,7 @@ jobs:
         with:
           fetch-depth: 0
       - run: apt-get update && apt-get install --yes make && git config --global --add safe.directory "$PWD"
-      - run: make lint test test-sample check-ios check-api docs check-package tsan
+      - run: make lint test test-sample check-ios check-oldest-swift check-api docs check-package tsan
 
   workflow:
     runs-on: ubuntu-24.04

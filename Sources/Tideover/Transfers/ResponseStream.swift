@@ -40,7 +40,7 @@ extension CommandQueue {
     var request = Request<Void>(http)
     request.options = options
     request.options.usesEnvelope = false
-    request.options.makeHooks = { buffer }
+    request.options.makeHooks = { @Sendable in buffer }
     // A small piece can inflate to any size, which back-pressure could not hold off.
     request.http.headers["Accept-Encoding"] = http.headers["Accept-Encoding"] ?? "identity"
     let handle = submit(request)
