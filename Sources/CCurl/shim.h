@@ -6,7 +6,13 @@
 #endif
 
 #include <curl/curl.h>
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <sys/eventfd.h>
@@ -39,6 +45,10 @@ static inline CURLcode tide_set_prereq_callback(CURL *easy, curl_prereq_callback
   return curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, value);
 }
 
+static inline CURLcode tide_set_debug_callback(CURL *easy, curl_debug_callback value) {
+  return curl_easy_setopt(easy, CURLOPT_DEBUGFUNCTION, value);
+}
+
 static inline void tide_set_socket_callbacks(
     CURL *easy, void *context, curl_opensocket_callback open, curl_closesocket_callback close) {
   curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open);
@@ -67,6 +77,41 @@ static inline long tide_get_long(CURL *easy, CURLINFO info) {
 
 static inline CURLMcode tide_multi_set_long(CURLM *multi, CURLMoption option, long value) {
   return curl_multi_setopt(multi, option, value);
+}
+
+static inline CURLSHcode tide_share_connections(CURLSH *share) {
+  return curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+}
+
+// The call is deprecated, but nothing else makes the socket interface look at every transfer.
+static inline void tide_multi_visit_all(CURLM *multi) {
+  int running = 0;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  curl_multi_socket_all(multi, &running);
+#pragma GCC diagnostic pop
+}
+
+// The start of the kernel's struct tcp_info. The C library's copy of it may end before the byte counts.
+struct tide_tcp_info {
+  uint8_t state, ca_state, retransmits, probes, unused_bytes[4];
+  uint32_t unused_counts[11];
+  uint32_t last_data_recv, last_ack_recv;  // milliseconds ago
+  uint32_t unused_sizes[2];
+  uint32_t rtt, rttvar;  // microseconds
+  uint32_t unused_windows[7];
+  uint64_t unused_rates[2];
+  uint64_t bytes_acked, bytes_received;
+};
+_Static_assert(offsetof(struct tide_tcp_info, last_ack_recv) == offsetof(struct tcp_info, tcpi_last_ack_recv), "");
+_Static_assert(offsetof(struct tide_tcp_info, rtt) == offsetof(struct tcp_info, tcpi_rtt), "");
+_Static_assert(offsetof(struct tide_tcp_info, bytes_acked) == 120, "");
+
+// The bytes that have been written to a socket and that its peer has not acknowledged.
+static inline int tide_unacknowledged_bytes(int descriptor) {
+  int count = 0;
+  ioctl(descriptor, SIOCOUTQ, &count);
+  return count;
 }
 
 static inline void tide_multi_set_callbacks(

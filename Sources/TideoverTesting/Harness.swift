@@ -16,8 +16,10 @@ public final class Harness: Sendable {
   public let clock: ManualClock = ManualClock()
   /// The center's network monitor.
   public let connectivity: FakeConnectivity = FakeConnectivity()
-  /// The transport of the queues that it makes.
+  /// What answers the requests of the queues that it makes.
   public let transport: ScriptedTransport
+  /// What lies between those queues and ``transport``. A test can slow it down or silence it.
+  public let link: SimulatedLink
   /// The center, for the code under test to listen to.
   public let recovery: RecoveryCenter
 
@@ -27,6 +29,7 @@ public final class Harness: Sendable {
     _ script: @escaping ScriptedTransport.Script = { _ in HTTPResponse(status: 200) }
   ) {
     transport = ScriptedTransport(script)
+    link = SimulatedLink(to: transport, clock: clock)
     recovery = RecoveryCenter { [clock, connectivity] configuration in
       configuration.policy = policy
       configuration.clock = clock
@@ -39,7 +42,7 @@ public final class Harness: Sendable {
   public func makeQueue(configure: (inout CommandQueue.Configuration) -> Void = { _ in }) -> CommandQueue {
     CommandQueue(baseURL: Self.baseURL) { configuration in
       configuration.recovery = recovery
-      configuration.transport = transport
+      configuration.transport = link
       configure(&configuration)
     }
   }
@@ -48,6 +51,33 @@ public final class Harness: Sendable {
   public func advance(by duration: Duration) async {
     let end = clock.now + duration
     repeat { await settle() } while clock.step(toward: end)
+    await settle()
+  }
+
+  /// Suspends the app, as in the background. Its connections stay open, and their replies are read afterwards.
+  ///
+  /// Deadlines, expiry and key lifetimes move on by `duration`. Timeouts, grace periods and bounded waits do not.
+  public func suspend(for duration: Duration) async {
+    await settle()
+    clock.suspend(for: duration)
+    await settle()
+  }
+
+  /// Puts the device to sleep. This is like ``suspend(for:)``, but the requests in flight lose their connections.
+  public func sleep(for duration: Duration) async {
+    await settle()
+    clock.suspend(for: duration)
+    link.closeConnections()
+    await settle()
+  }
+
+  /// Gives the device a new address without taking it offline, as when it moves between two Wi-Fi networks.
+  ///
+  /// Repeatable commands in flight start again at once. The replies to other writes never come.
+  public func changeAddress() async {
+    await settle()
+    link.changeAddress()
+    connectivity.status = connectivity.status
     await settle()
   }
 

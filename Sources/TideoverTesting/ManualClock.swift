@@ -11,11 +11,13 @@ public final class ManualClock: RecoveryClock {
 
   private struct State {
     var now: Duration = .zero
+    var suspended: Duration = .zero
     var alarms: [Alarm] = []
     var lastID: Int = 0
   }
 
   private let start: Date
+  private let resumptions: Broadcast<Void> = Broadcast()
   private let state: Locked<State> = Locked(State())
 
   /// Makes a clock whose calendar time begins at `date`.
@@ -43,6 +45,19 @@ public final class ManualClock: RecoveryClock {
     while step(toward: end) {}
   }
 
+  /// Lets time pass while the app cannot run, as when it is in the background or the device is asleep.
+  ///
+  /// Deadlines, expiry and key lifetimes move on. Timeouts, grace periods and bounded waits do not. The alarms that
+  /// came due meanwhile ring late, at the end.
+  public func suspend(for duration: Duration) {
+    state.withLock { state in
+      state.now += max(duration, .zero)
+      state.suspended += max(duration, .zero)
+    }
+    resumptions.send(())
+    advance(by: .zero)
+  }
+
   /// Moves to the next alarm and rings it. If none is due by `end`, moves there and returns false.
   func step(toward end: Duration) -> Bool {
     let alarm = state.withLock { state in
@@ -53,5 +68,13 @@ public final class ManualClock: RecoveryClock {
     }
     alarm?.ring()
     return alarm != nil
+  }
+}
+
+extension ManualClock: SuspensionReportingClock {
+  package var reading: (now: Duration, suspended: Duration) { state.withLock { ($0.now, $0.suspended) } }
+
+  package func observeResumptions(_ handler: @escaping @Sendable () -> Void) -> Registration {
+    resumptions.observe(handler)
   }
 }

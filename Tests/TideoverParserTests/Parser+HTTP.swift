@@ -39,7 +39,9 @@ extension Parser {
     try require(
       !name.contains(UInt8(ascii: "/")) && name.first != UInt8(ascii: ".") && name.count <= 255, "a safe name")
     try require(response.retryAfter(now: Date()).map { $0 >= 0 && $0.isFinite } ?? true, "a wait is a time")
-    try require((try? Redirect(response, to: request, at: url))?.url.origin.isSecure != false, "https stays https")
+    try require(
+      (try? Redirect(response, to: request, at: url, mayRepeatWrite: true))?.url.origin.isSecure != false,
+      "https stays https")
     let (jar, owner) = (CookieJar(), CookieJar.Owner())
     jar.receive(response, from: url, owner: owner)
     try require(jar.header(for: AbsoluteURL("https://b.example/b/c"), owner: owner) == nil, "cookies stay home")

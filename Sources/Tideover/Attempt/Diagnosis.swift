@@ -31,6 +31,12 @@ struct Diagnosis: Sendable {
   /// How long to keep trying, in place of the policy's time.
   var retryTime: Double?
 
+  /// What the transport said, if the failure is its own.
+  var transportKind: TransportError.Kind? { (failure.underlying as? TransportError)?.kind }
+
+  /// Whether the connection could not be made or did not last, as opposed to the server saying something.
+  var isConnectionFailure: Bool { cause != .final && (transportKind != nil || failure.kind == .timeout) }
+
   /// Whether any attempt so far may have been applied, given whether an earlier one may.
   func leavesDoubt(after wasInDoubt: Bool) -> Bool { failure.delivery == .unknown || (wasInDoubt && !settlesDoubt) }
 

@@ -5,36 +5,6 @@ import Foundation
 /// Delivery is judged from that record, never from what a middleware returns or throws.
 /// The steps between waits are kept out of line, or their temporaries would swell the frames that a task allocates.
 final class Exchange: Sendable {
-  /// What differs between the attempts of one command.
-  struct Setting: Sendable {
-    var number: Int
-    var isInDoubt: Bool
-    /// The GET that fetches the result, if an earlier attempt's write was answered with a redirect.
-    var resultFetch: Redirect?
-    var authorize: (@Sendable (inout HTTPRequest, Credentials) throws -> Void)?
-    var credentials: Credentials?
-    var monitor: TransferMonitor?
-    /// Asked before each hop. False means that the command has been stopped.
-    var mayTransmit: @Sendable () -> Bool
-  }
-
-  /// What the attempt did.
-  struct Record: Sendable {
-    /// The delivery of the hop that carried the request itself.
-    var delivery: Delivery = .notSent
-    /// That hop's status.
-    var status: Int?
-    var resultFetch: Redirect?
-    /// Whether the command's own origin replied to any hop.
-    var wasAnswered: Bool = false
-    var leftOrigin: Bool = false
-    /// Whether the last hop carried credentials.
-    var wasAuthorized: Bool = false
-    var reachedTransport: Bool = false
-    var isSending: Bool = false
-    var secret: String?
-  }
-
   /// One request of the attempt: the first, or one that a redirect asked for.
   private struct Hop {
     var request: HTTPRequest
@@ -75,8 +45,10 @@ final class Exchange: Sendable {
   /// Makes the attempt, and returns the reply that it ends with.
   func perform() async throws -> HTTPResponse {
     let request = setting.resultFetch?.request ?? plan.request
-    return plan.hooks == nil && pipeline.middleware.isEmpty
-      ? try await send(request) : try await passThroughHooks(request)
+    var response =
+      plan.hooks == nil && pipeline.middleware.isEmpty ? try await send(request) : try await passThroughHooks(request)
+    if plan.isWrite, !plan.options.acceptsPageAfterRedirect { response.followsWrite = record.resultFetch != nil }
+    return response
   }
 
   func verdict<Output>(on response: HTTPResponse, coder: Coder, decode: (HTTPResponse) throws -> Output)
@@ -101,7 +73,8 @@ final class Exchange: Sendable {
   private func passThroughHooks(_ request: HTTPRequest) async throws -> HTTPResponse {
     guard let hooks = plan.hooks else { return try await pass(request, to: 0) }
     let attempt = HookedAttempt(
-      request: request, number: setting.number, isInDoubt: setting.isInDoubt, credentials: setting.credentials
+      request: request, number: setting.startCount, isRestart: setting.isRestart, isInDoubt: setting.isInDoubt,
+      credentials: setting.credentials
     ) { [monitor = setting.monitor] in monitor?.stopTimeout() }
     return try await hooks.exchange(attempt) { try await pass($0, to: 0) }
   }
@@ -158,6 +131,10 @@ final class Exchange: Sendable {
       HopSink($0, url: url, accepted: plan.options.acceptedStatuses, monitor: setting.monitor)
     }
     context.sink = hop.sink
+    context.restartRule = setting.restartRule
+    context.isWrite = hop.request.method.isWrite || setting.restartRule == .never
+    context.needsNewConnection = setting.isOffline && setting.restartRule != .onSuspicion && context.isWrite
+    context.supervisor = self
     if let monitor = setting.monitor, let body = hop.request.body, body.isStreamed {
       let total = body.count
       context.onUpload = { monitor.progressed(TransferProgress(isUpload: true, completedBytes: $0, totalBytes: total)) }
@@ -168,7 +145,14 @@ final class Exchange: Sendable {
       context.request.headers["Cookie"] = (hop.request.headers["Cookie"].map { $0 + "; " } ?? "") + cookies
     }
     if let credentials { try setting.authorize?(&context.request, credentials) }
-    guard setting.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
+    if let replayGuard = setting.replayGuard, hop.request.method.isWrite, !hop.leftOrigin {
+      let token = credentials?.token ?? hop.request.headers["Authorization"]
+      try replayGuard.check(token: token, isReplay: setting.isInDoubt)
+      state.withLock { $0.keyedToken = token }
+    }
+    // Another origin gets no key, so a keyed write is not repeatable there.
+    if hop.leftOrigin, setting.replayGuard != nil, hop.request.method.isWrite { context.restartRule = .never }
+    guard setting.supervisor.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
     state.withLock { record in
       (hop.earlierDelivery, record.delivery) = (record.delivery, .unknown)
       record.reachedTransport = true
@@ -188,7 +172,7 @@ final class Exchange: Sendable {
       record.wasAnswered = record.wasAnswered || !hop.leftOrigin
       guard record.resultFetch == nil else { return }
       record.status = status
-      if (400...499).contains(status) { record.delivery = .refused }
+      if (400...499).contains(status), !record.wasMoved { record.delivery = .refused }
     }
   }
 
@@ -197,7 +181,7 @@ final class Exchange: Sendable {
   private func fail(_ hop: Hop, with error: any Error) -> any Error {
     if let error = error as? TransportError {
       if error.stage == .notSent { state.withLock { $0.delivery = hop.earlierDelivery } }
-      return error
+      return error.refusal ?? error
     }
     let cause = error as NSError
     var wrapped = TransportError(error is CancellationError ? .cancelled : .connectionLost, stage: .sent)
@@ -209,15 +193,17 @@ final class Exchange: Sendable {
   @inline(never)
   private func follow(_ response: HTTPResponse, from hop: inout Hop) throws -> Bool {
     guard (301...308).contains(response.status), !plan.options.accepts(response.status),
-      let redirect = try redirect(for: response, to: hop.request, at: hop.url),
-      pipeline.followsRedirect?(RedirectContext(response: response, request: redirect.request)) ?? true
+      let redirect = try RedirectRules(plan: plan, policy: pipeline.followsRedirect).redirect(
+        for: response, to: hop.request, at: hop.url, isFetchingResult: record.resultFetch != nil)
     else { return false }
     hop.leftOrigin = hop.leftOrigin || redirect.url.origin != hop.url.origin
     (hop.request, hop.url) = (redirect.request, redirect.url)
     state.withLock { record in
       if redirect.followsWrite, !plan.role.isSignIn {
         record.resultFetch = redirect
-      } else if record.resultFetch == nil {
+      } else if redirect.repeatsWrite {
+        record.wasMoved = true
+      } else if record.resultFetch == nil, !record.wasMoved {
         // The server did not act on this hop, so the next one carries the request.
         record.delivery = .notSent
       }
@@ -230,21 +216,16 @@ final class Exchange: Sendable {
     state.withLock { $0.delivery = .unknown }
     return CommandFailure(.redirect, detail: "There were more than the limit of \(pipeline.maxRedirects) redirects.")
   }
+}
 
-  private func redirect(for response: HTTPResponse, to request: HTTPRequest, at url: AbsoluteURL) throws -> Redirect? {
-    do {
-      guard let redirect = try Redirect(response, to: request, at: url) else { return nil }
-      guard redirect.url.origin != url.origin else { return redirect }
-      if plan.role.isSignIn { throw InvalidRequest("A sign-in was redirected to another origin.") }
-      let concernsWrite = redirect.followsWrite || record.resultFetch != nil
-      if concernsWrite, !plan.options.fetchesResultFromOtherOrigins {
-        throw InvalidRequest("A write was redirected to another origin, \(redirect.url.origin).")
-      }
-      return redirect
-    } catch {
-      var failure = CommandFailure(.redirect, wrapping: error)
-      failure.response = response
-      throw failure
+extension Exchange: RequestSupervisor {
+  func moved(bytes: Int) { setting.supervisor.moved(bytes: bytes) }
+
+  func confirmDeparture() throws {
+    let record = record
+    if record.resultFetch == nil, setting.isInDoubt {
+      try setting.replayGuard?.check(token: record.keyedToken, isReplay: true)
     }
+    guard setting.supervisor.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
   }
 }

@@ -114,7 +114,9 @@ struct Judge {
       }
     let cause = isReplayedResult ? .final : self.cause(routedTo: route) ?? invitation ?? .final
     var delivery = record.delivery
-    if failure.kind == .application, record.resultFetch == nil, record.status.map({ $0 < 300 }) == true {
+    if failure.kind == .application, record.resultFetch == nil, !record.wasMoved,
+      record.status.map({ $0 < 300 }) == true
+    {
       delivery = .refused
     }
     if route == .uncertain, delivery == .refused { delivery = .unknown }

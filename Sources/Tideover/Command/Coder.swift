@@ -38,6 +38,12 @@ public struct Coder: Sendable {
     _ = try envelope.error(in: json(in: response))
   }
 
+  /// The checks on a reply that the app will never see.
+  func ignoreBody(of response: HTTPResponse) throws {
+    try response.checkIsReceipt()
+    try checkEnvelope(of: response)
+  }
+
   func applicationError(in response: HTTPResponse) -> ApplicationError? {
     try? envelope?.error(in: json(in: response))
   }

@@ -35,5 +35,7 @@ extension Command where Output: Decodable {
 
 extension Command where Output == Void {
   /// Ignores the body, beyond checking its envelope if one is expected.
-  public func decode(_ response: HTTPResponse, using coder: Coder) throws { try coder.checkEnvelope(of: response) }
+  ///
+  /// It also throws if a write was redirected to an HTML page; see ``CommandOptions/acceptsPageAfterRedirect``.
+  public func decode(_ response: HTTPResponse, using coder: Coder) throws { try coder.ignoreBody(of: response) }
 }

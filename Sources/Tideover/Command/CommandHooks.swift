@@ -41,7 +41,10 @@ extension CommandHooks {
 /// One attempt, as hooks see it.
 package struct HookedAttempt: Sendable {
   package let request: HTTPRequest
+  /// It grows with every start of the command, restarts included.
   package let number: Int
+  /// Whether it replaces an attempt whose connection was given up, and so is not counted.
+  package let isRestart: Bool
   /// Whether an earlier attempt may have been applied.
   package let isInDoubt: Bool
   /// What the attempt will be authorized with.

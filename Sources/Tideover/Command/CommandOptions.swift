@@ -26,11 +26,13 @@ public struct CommandOptions: Sendable {
   /// Whether the user is waiting. An implicit command never prompts, and fails after a bounded wait.
   public var isExplicit: Bool = true
   /// The time allowed for each attempt, in place of the queue's.
+  ///
+  /// It is a hard limit, however steadily the reply is arriving. Only for a streamed body does it count stalls.
   public var timeout: Duration? {
     get { rare?.value.timeout }
     set { change { $0.timeout = newValue } }
   }
-  /// The time allowed from submission to completion, waiting included.
+  /// The time allowed from submission to completion, including waiting and the device's sleep.
   public var deadline: Duration? {
     get { rare?.value.deadline }
     set { change { $0.deadline = newValue } }
@@ -55,8 +57,12 @@ public struct CommandOptions: Sendable {
   public var allowsExpensiveNetwork: Bool = true
   /// Whether it may run in Low Data Mode; if not, it waits for another network.
   public var allowsConstrainedNetwork: Bool = true
-  /// Whether a write may fetch its result from another origin after a 301, 302 or 303.
+  /// Whether a write may fetch its result from another origin after a 302 or 303.
   public var fetchesResultFromOtherOrigins: Bool = false
+  /// Whether an HTML page that a write is redirected to shows that it succeeded.
+  ///
+  /// Such a page may be a login form, so by default a command that does not look at its reply is left `unknown`.
+  public var acceptsPageAfterRedirect: Bool = false
   /// The largest reply to hold in memory, in place of the queue's limit.
   public var maxBodyBytes: Int? {
     get { rare?.value.maxBodyBytes }

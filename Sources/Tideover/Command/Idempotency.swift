@@ -20,6 +20,11 @@ public struct Idempotency: Sendable {
   public var maxWaitWhileRunning: Duration = .seconds(30)
   /// Whether a write may be sent again after a 500. Some servers forget the key then.
   public var replaysAfterServerError: Bool = false
+  /// Whether the server keeps keys apart for each access token, and not for each account.
+  ///
+  /// Such a server takes a replay under a refreshed token for a new write. With this set, a write in doubt is replayed
+  /// only under the token that it first carried, and is otherwise left `unknown`.
+  public var isTiedToToken: Bool = false
 
   /// Makes the default declaration.
   public init() {}

@@ -93,7 +93,7 @@ public struct Request<Output: Sendable>: Command {
     // A dynamic cast would cost more than all the rest of decoding.
     if Output.self == Data.self { return unsafeBitCast(response.body, to: Output.self) }
     if Output.self == HTTPResponse.self, let output = response as? Output { return output }
-    if Output.self == Void.self, let output = try coder.checkEnvelope(of: response) as? Output { return output }
+    if Output.self == Void.self, let output = try coder.ignoreBody(of: response) as? Output { return output }
     guard let type = Output.self as? any Decodable.Type, let output = try coder.decode(type, from: response) as? Output
     else { throw PayloadError("\(Output.self) cannot be decoded.") }
     return output

@@ -1,5 +1,5 @@
 #if os(Linux)
-/// The links and routes in the kernel's netlink messages.
+/// The links, addresses and routes in the kernel's netlink messages.
 struct RoutingTable: Equatable {
   struct Link: Equatable {
     var name: String
@@ -13,10 +13,14 @@ struct RoutingTable: Equatable {
     var gateway: [UInt8]
     var link: Int
     var metric: Int
+    /// The address that new connections get, if the route names one.
+    var source: [UInt8] = []
   }
 
   var links: [Int: Link] = [:]
   var routes: Set<Route> = []
+  /// The device's own. One can change within its subnet while every route stays the same.
+  var addresses: Set<[UInt8]> = []
 
   /// The status by the best default route whose link has a carrier. `deviceInfo` gives a link's sysfs `uevent` text.
   func status(deviceInfo: (String) -> String?) -> NetworkStatus {
@@ -63,15 +67,18 @@ struct RoutingTable: Equatable {
 
   /// Reads `struct rtmsg`.
   private mutating func readRoute(_ message: ArraySlice<UInt8>) {
-    guard message.number(at: 7, bytes: 1) == 1 else { return }  // RTN_UNICAST
-    // RTA_DST is 1, RTA_OIF 4, RTA_GATEWAY 5, RTA_PRIORITY 6 and RTA_MULTIPATH 9.
+    // RTA_DST is 1, RTA_OIF 4, RTA_GATEWAY 5, RTA_PRIORITY 6, RTA_PREFSRC 7 and RTA_MULTIPATH 9.
     let values = Self.attributes(in: message.dropFirst(12))
+    let type = message.number(at: 7, bytes: 1)
+    if type == 2, let address = values[1] { addresses.insert(Array(address)) }  // RTN_LOCAL
+    guard type == 1 else { return }  // RTN_UNICAST
     let hops = Self.records(in: values[9] ?? [], lengthBytes: 2, minimum: 8).map { $0.number(at: 4, bytes: 4) }
     for link in values[4].map({ [$0.number(at: 0, bytes: 4)] }) ?? hops {
       routes.insert(
         Route(
           destination: Array(values[1] ?? []), prefixLength: message.number(at: 1, bytes: 1),
-          gateway: Array(values[5] ?? []), link: link, metric: values[6]?.number(at: 0, bytes: 4) ?? 0))
+          gateway: Array(values[5] ?? []), link: link, metric: values[6]?.number(at: 0, bytes: 4) ?? 0,
+          source: Array(values[7] ?? [])))
     }
   }
 

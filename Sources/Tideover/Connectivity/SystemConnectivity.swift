@@ -5,8 +5,7 @@ public final class SystemConnectivity: Connectivity {
   /// The one monitor that a process needs.
   public static let shared: SystemConnectivity = SystemConnectivity()
 
-  // Until the system says otherwise, nothing should be held back.
-  private let latest: Locked<NetworkStatus> = Locked(NetworkStatus(interface: .other))
+  private let latest: Locked<NetworkStatus?> = Locked(nil)
   private let changes: Broadcast<NetworkStatus> = Broadcast()
   private let monitor: PathMonitor
 
@@ -18,7 +17,13 @@ public final class SystemConnectivity: Connectivity {
   }
 
   /// The last known status.
-  public var status: NetworkStatus { latest.current }
+  public var status: NetworkStatus {
+    // Until the system says otherwise, nothing should be held back.
+    latest.current ?? NetworkStatus(interface: .other)
+  }
+
+  /// Whether `status` comes from the system. `NWPathMonitor` gives its first path a moment after it starts.
+  var hasReported: Bool { latest.current != nil }
 
   /// Calls `handler` after each change.
   public func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Registration {

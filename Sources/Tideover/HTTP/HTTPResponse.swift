@@ -12,6 +12,8 @@ public struct HTTPResponse: Sendable {
   public var version: String?
 
   package var finalURL: String?
+  /// Whether a write was redirected here, and its command has not said that any page confirms it.
+  var followsWrite: Bool = false
   /// What hooks have to tell the command's `decode`, such as a stored reply's age.
   package var note: (any Sendable)?
 

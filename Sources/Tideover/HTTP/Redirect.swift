@@ -8,6 +8,15 @@ extension AbsoluteURL {
     }
     return try AbsoluteURL(resolved)
   }
+
+  /// Whether `other` only adds or drops a trailing slash, moves to https, or both. The query is not compared.
+  fileprivate func isTidied(as other: AbsoluteURL) -> Bool {
+    let movesToHTTPS = !origin.isSecure && other.origin.isSecure && origin.host == other.origin.host
+    let path = target.cutAtQuery.path
+    let otherPath = other.target.cutAtQuery.path
+    let changesSlash = path + "/" == otherPath || otherPath + "/" == path
+    return movesToHTTPS ? changesSlash || path == otherPath : changesSlash && origin == other.origin
+  }
 }
 
 /// The request that a 3xx reply asks for.
@@ -16,9 +25,13 @@ final class Redirect: Sendable {
   let url: AbsoluteURL
   /// A 301, 302 or 303 answered a write, which may therefore have been applied. `request` only fetches its result.
   let followsWrite: Bool
+  /// The reply only says that a write went to the wrong address, so no GET can show that it was applied.
+  let saysWriteMoved: Bool
+  /// `request` is a repeatable write once more, at the address that the server prefers.
+  let repeatsWrite: Bool
 
   /// Returns nil if the response is no redirect, and throws if it is one that must not be followed.
-  init?(_ response: HTTPResponse, to previous: HTTPRequest, at source: AbsoluteURL) throws {
+  init?(_ response: HTTPResponse, to previous: HTTPRequest, at source: AbsoluteURL, mayRepeatWrite: Bool) throws {
     let keepsMethod = response.status == 307 || response.status == 308
     guard keepsMethod || (301...303).contains(response.status),
       let location = response.headers.values(for: "Location").first, !location.isEmpty
@@ -28,7 +41,13 @@ final class Redirect: Sendable {
 
     var next = previous
     next.url = url.text
-    followsWrite = !keepsMethod && previous.method.isWrite
+    let answersWrite = !keepsMethod && previous.method.isWrite
+    let isSmallMove = answersWrite && response.status != 303 && source.isTidied(as: url)
+    // At another origin, or with another query, it would lose its credentials, its key or its meaning.
+    let isSameResource = url.origin == source.origin && url.text.cutAtQuery.query == source.text.cutAtQuery.query
+    repeatsWrite = isSmallMove && isSameResource && mayRepeatWrite
+    followsWrite = answersWrite && !repeatsWrite
+    saysWriteMoved = followsWrite && (response.status == 301 || isSmallMove)
     if followsWrite || (response.status == 303 && previous.method != .head) {
       next.method = .get
       next.body = nil

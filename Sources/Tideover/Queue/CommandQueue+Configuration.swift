@@ -19,7 +19,10 @@ extension CommandQueue {
     /// The most attempts in flight at once.
     public var maxConcurrentCommands: Int = 8
     /// The time allowed for each attempt, from its start to the last byte of the reply.
-    public var timeout: Duration = .seconds(20)
+    ///
+    /// The default is extended for as long as the request or the reply moves at 1 KB/s or more. A value that you set is
+    /// a hard limit. Only for a streamed body does it count stalls.
+    public var timeout: Duration = .seconds(20) { didSet { isTimeoutDefault = false } }
     /// The largest reply to hold in memory, after decompression.
     public var maxBodyBytes: Int = 64 << 20
     /// The most redirects to follow in one attempt.
@@ -34,5 +37,6 @@ extension CommandQueue {
     public var notificationCenter: NotificationCenter?
 
     package var commandCache: (any CommandCache)?
+    private(set) var isTimeoutDefault: Bool = true
   }
 }

@@ -65,7 +65,10 @@ extension CommandQueue {
     }
     let job = Job(id: id, line: line, spec: spec(for: plan, submission))
     let handle = CommandHandle<C.Output>(id: id, job: job, engine: engine, isStreamed: plan.isStreamed)
-    let work = CommandWork(command, plan: plan, queue: self, handle: handle, spec: job.spec)
+    let replayGuard = plan.keyRules.map {
+      ReplayGuard($0, doubtAge: submission.stored?.doubt?.age, clock: pipeline.clock)
+    }
+    let work = CommandWork(command, plan: plan, queue: self, handle: handle, spec: job.spec, replayGuard: replayGuard)
     job.work = work
     let looksUp = plan.hooks?.looksUp == true
     let count = submission.prerequisites.count + (looksUp ? 1 : 0)
@@ -175,6 +178,7 @@ extension CommandQueue {
     spec.allowsExpensive = options.allowsExpensiveNetwork
     spec.allowsConstrained = options.allowsConstrainedNetwork
     spec.timeout = max(plan.timeout.seconds, 0.001)
+    spec.sparesMovement = (options.timeout == nil && configuration.isTimeoutDefault) || plan.isStreamed
     spec.deadline = options.deadline?.seconds ?? .infinity
     spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
     spec.listener = options.listener

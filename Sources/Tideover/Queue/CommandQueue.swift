@@ -30,6 +30,7 @@ public final class CommandQueue: Sendable {
       transport: configuration.transport ?? Self.sharedTransport, middleware: configuration.middleware,
       coder: configuration.coder, maxRedirects: configuration.maxRedirects,
       followsRedirect: configuration.followsRedirect, clock: recovery.clock)
+    recovery.engine.transports.add(pipeline)
     line = Line(
       limit: configuration.maxConcurrentCommands, account: configuration.authenticator.map(recovery.engine.account))
     observers = QueueObservers(notificationCenter: configuration.notificationCenter)

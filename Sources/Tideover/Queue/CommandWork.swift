@@ -14,9 +14,14 @@ final class CommandWork<C: Command>: Work {
   private let handle: CommandHandle<C.Output>
   private let isExplicit: Bool
   private let isDurable: Bool
+  private let replayGuard: ReplayGuard?
   private let state: Locked<WorkState> = Locked(WorkState())
 
-  init(_ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, spec: Job.Spec) {
+  init(
+    _ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, spec: Job.Spec,
+    replayGuard: ReplayGuard?
+  ) {
+    self.replayGuard = replayGuard
     self.command = command
     self.plan = plan
     self.queue = queue
@@ -123,9 +128,8 @@ final class CommandWork<C: Command>: Work {
   private func begin(_ job: Job, _ ticket: Scheduler.Ticket) -> Exchange {
     let engine = queue.engine
     queue.observers.events.send(event(.attemptStarted, attempt: ticket.number))
-    var setting = Exchange.Setting(number: ticket.number, isInDoubt: ticket.isInDoubt) { [serial = ticket.serial] in
-      engine.read { $0.mayTransmit(job, serial: serial) }
-    }
+    var setting = Exchange.Setting(ticket, for: job, engine: engine)
+    setting.replayGuard = replayGuard
     if ticket.fetchesResult { setting.resultFetch = state.withLock { $0.resultFetch }?.value }
     setting.authorize = queue.configuration.authenticator?.configuration.authorize
     setting.credentials = ticket.credentials
@@ -161,7 +165,7 @@ final class CommandWork<C: Command>: Work {
     case .failure(var diagnosis):
       if diagnosis.fetchesResult { state.withLock { $0.resultFetch = exchange.record.resultFetch.map(Box.init) } }
       let isInDoubt = diagnosis.leavesDoubt(after: ticket.isInDoubt)
-      let advice = plan.hooks?.didFail(diagnosis.reported, attempt: ticket.number, isInDoubt: isInDoubt)
+      let advice = plan.hooks?.didFail(diagnosis.reported, attempt: ticket.startCount, isInDoubt: isInDoubt)
       diagnosis.madeProgress = advice == .madeProgress
       if advice == .neverRepeat { diagnosis.mayRepeat = false }
       report(.failure(diagnosis), diagnosis.failure)

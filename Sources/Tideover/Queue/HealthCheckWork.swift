@@ -16,10 +16,8 @@ final class HealthCheckWork: Work {
   func perform(_ action: Scheduler.JobAction, for job: Job) {
     switch action {
     case .start(let ticket):
-      let task = Task.detached { [self, serial = ticket.serial] in
-        let setting = Exchange.Setting(number: 1, isInDoubt: false) {
-          self.engine.read { $0.mayTransmit(job, serial: serial) }
-        }
+      let task = Task.detached { [self] in
+        let setting = Exchange.Setting(ticket, for: job, engine: engine)
         let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
         let verdict: Judge.Verdict<Scheduler.Delivered>
         do {
@@ -32,7 +30,7 @@ final class HealthCheckWork: Work {
           case .success(let output): .success(output)
           case .failure(let diagnosis): .failure(diagnosis)
           }
-        engine.send(.attemptEnded(job, serial: serial, result))
+        engine.send(.attemptEnded(job, serial: ticket.serial, result))
       }
       tasks.withLock { $0[job.id] = task }
     case .interrupt, .finish:

@@ -6,7 +6,10 @@ final class Engine: Sendable {
     var isDraining: Bool = false
     /// Whether a drainer has left, and nobody has taken its place yet.
     var isHandedOver: Bool = false
-    var alarmTime: Instant = .infinity
+    var alarmTime: WorldInstant = .infinity
+    /// When an alarm is next needed.
+    var nextWake: WorldInstant = .infinity
+    var suspensions: SuspensionDetector = SuspensionDetector()
     var eventCount: Int = 0
     var isWriting: Bool = false
     /// An empty array with room in it, for the drainer to trade for the scheduler's.
@@ -22,24 +25,31 @@ final class Engine: Sendable {
   private static let maxBatchesInARow: Int = 16
 
   let clock: any RecoveryClock
+  let transports: TransportList
   let incidentEvents: Broadcast<IncidentEvent> = Broadcast()
   let failureListener: Locked<Box<@Sendable (CommandFailure) async -> Void>?> = Locked(nil)
   /// 1 while any write is in flight, and otherwise 0.
   let writing: LiveCount = LiveCount(0)
 
   private let usesSystemClock: Bool
+  private let reportingClock: (any SuspensionReportingClock)?
   private let state: Locked<State>
   private let alarm: Locked<Registration?> = Locked(nil)
   private let networkWatch: Locked<Registration?> = Locked(nil)
+  private let resumptionWatch: Locked<Registration?> = Locked(nil)
   private let listenerTasks: Locked<[ObjectIdentifier: Task<Void, Never>]> = Locked([:])
 
   init(_ configuration: RecoveryCenter.Configuration, connectivity: any Connectivity) {
     clock = configuration.clock
     usesSystemClock = clock is SystemClock
+    reportingClock = clock as? any SuspensionReportingClock
+    let isStatusKnown = (connectivity as? SystemConnectivity)?.hasReported ?? true
     let status = connectivity.status
+    transports = TransportList(status: isStatusKnown ? status : nil)
     state = Locked(State(scheduler: Scheduler(policy: configuration.policy, network: status, seed: configuration.seed)))
-    networkWatch.exchange(connectivity.observe { [weak self] in self?.send(.networkChanged($0)) })
-    if case let latest = connectivity.status, latest != status { send(.networkChanged(latest)) }
+    resumptionWatch.exchange(reportingClock?.observeResumptions { [weak self] in self?.send(.tick) })
+    networkWatch.exchange(connectivity.observe { [weak self] in self?.networkChanged(to: $0) })
+    if case let latest = connectivity.status, latest != status { networkChanged(to: latest) }
   }
 
   /// Applies an event before returning. Its actions follow at once, here or on another thread that is draining.
@@ -47,6 +57,12 @@ final class Engine: Sendable {
 
   /// Reads the scheduler's records under its lock.
   func read<Value>(_ body: (Scheduler) -> Value) -> Value { state.withLock { body($0.scheduler) } }
+
+  /// Whether an attempt may put a request on the wire now. The clock is read afresh, since the device may have slept.
+  func mayTransmit(_ job: Job, serial: Int) -> Bool {
+    let time = usesSystemClock ? SystemClock.seconds : clock.now.seconds
+    return read { $0.mayTransmit(job, serial: serial, at: time) }
+  }
 
   var workInProgress: (events: Int, attempts: Int, isBusy: Bool) {
     state.withLock { state in
@@ -74,14 +90,34 @@ final class Engine: Sendable {
     return record
   }
 
-  private func send(_ event: Scheduler.Event, alarmTime: Instant?) {
-    let now = max(usesSystemClock ? SystemClock.seconds : clock.now.seconds, alarmTime ?? 0)
+  /// Transports hear first, so that the probes which the change sets off do not go out on dead connections.
+  private func networkChanged(to status: NetworkStatus) {
+    transports.networkChanged(to: status)
+    send(.networkChanged(status))
+  }
+
+  private func readClock() -> Moment {
+    if usesSystemClock { return Moment(world: SystemClock.seconds) }
+    guard let reading = reportingClock?.reading else { return Moment(world: clock.now.seconds) }
+    return Moment(world: reading.now.seconds, suspended: reading.suspended.seconds)
+  }
+
+  /// An app's own clock may jump and ring its alarms late, as a test's does, so only the system's is watched.
+  private func handle(_ event: Scheduler.Event, at reading: Moment, _ state: inout State) {
+    state.scheduler.handle(event, at: usesSystemClock ? state.suspensions.observe(reading.world) : reading)
+    state.nextWake = state.suspensions.plan(
+      wake: state.scheduler.nextWake ?? .infinity, isWatching: usesSystemClock && state.scheduler.isCountingTime)
+  }
+
+  private func send(_ event: Scheduler.Event, alarmTime: WorldInstant?) {
+    var reading = readClock()
+    reading.world = max(reading.world, alarmTime ?? 0)
     var batch: [Scheduler.Action] = []
-    var wake: Instant?
+    var wake: WorldInstant?
     var drains = state.withLock { state in
       if alarmTime == state.alarmTime { state.alarmTime = .infinity }
       state.eventCount += 1
-      state.scheduler.handle(event, at: now)
+      handle(event, at: reading, &state)
       if state.isWriting != (state.scheduler.runningWrites > 0) {
         state.isWriting.toggle()
         state.scheduler.actions.append(.count(writing, state.isWriting ? 1 : 0))
@@ -113,12 +149,12 @@ final class Engine: Sendable {
   }
 
   /// An alarm that is no longer needed is left to ring once, which is cheaper than moving it for every command.
-  private static func takeWork(from state: inout State, _ batch: inout [Scheduler.Action], _ wake: inout Instant?)
+  private static func takeWork(from state: inout State, _ batch: inout [Scheduler.Action], _ wake: inout WorldInstant?)
     -> Bool
   {
     state.isHandedOver = false
     swap(&batch, &state.scheduler.actions)
-    wake = state.scheduler.nextWake.flatMap { $0 < state.alarmTime ? $0 : nil }
+    wake = state.nextWake < state.alarmTime ? state.nextWake : nil
     state.alarmTime = wake ?? state.alarmTime
     state.isDraining = !batch.isEmpty || wake != nil
     if !state.isDraining, batch.capacity < 1024 { swap(&batch, &state.spare) }

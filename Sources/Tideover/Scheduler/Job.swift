@@ -15,6 +15,8 @@ final class Job: Timed, @unchecked Sendable {
     var allowsExpensive: Bool = true
     var allowsConstrained: Bool = true
     var timeout: Double = 20
+    /// Whether bytes that move extend the timeout.
+    var sparesMovement: Bool = false
     var deadline: Double = .infinity
     /// For how long after the first attempt in doubt a repeat is safe.
     var replayLifetime: Double = .infinity
@@ -55,7 +57,7 @@ final class Job: Timed, @unchecked Sendable {
   final class History {
     var lastFailure: CommandFailure?
     /// When the first attempt that may have been applied began.
-    var doubtSince: Instant?
+    var doubtSince: WorldInstant?
     var fetchesResult: Bool = false
     var failingSince: Instant?
     var failures: Int = 0
@@ -71,6 +73,11 @@ final class Job: Timed, @unchecked Sendable {
     var reconciliations: Int = 0
     /// A listener cancelled the incident while this attempt was in flight.
     var isLastAttempt: Bool = false
+    /// Whether the next start replaces the last attempt instead of counting as another.
+    var isRestarting: Bool = false
+    var restarts: Int = 0
+    /// How many of its connections in a row were retired as silent or closing.
+    var suspectConnections: Int = 0
   }
 
   enum QueueSlot: HeapSlot {
@@ -98,6 +105,11 @@ final class Job: Timed, @unchecked Sendable {
     static func move(_ element: Job, to index: Int) { element.runningIndex = index }
   }
 
+  enum DeadlineSlot: HeapSlot {
+    static func index(of element: Job) -> Int { element.deadlineIndex }
+    static func move(_ element: Job, to index: Int) { element.deadlineIndex = index }
+  }
+
   let id: Int
   let line: Line
   @exclusivity(unchecked) var spec: Spec
@@ -107,7 +119,7 @@ final class Job: Timed, @unchecked Sendable {
   var phase: Phase = .blocked
   var unmetPrerequisites: Int = 0
   var track: Track?
-  var deadline: Instant = .infinity
+  var deadline: WorldInstant = .infinity
   /// When the backoff, timeout or reconcile pause of the current phase ends.
   var phaseEnd: Instant = .infinity
   var waitingSince: Instant = 0
@@ -118,17 +130,21 @@ final class Job: Timed, @unchecked Sendable {
   /// Names the current attempt or reconcile step, so that the result of an abandoned one is ignored.
   var serial: Int = 0
   var startedAt: Instant = 0
+  var startedAtInWorld: WorldInstant = 0
   var originEpoch: Int = 0
   var generation: Int = 0
   var isProbe: Bool = false
   var isOnWire: Bool = false
   var isInterrupted: Bool = false
+  /// Whether the process was suspended during the current attempt.
+  var wasSuspended: Bool = false
 
   private var queueIndex: Int = -1
   private var waitingIndex: Int = -1
   private var lineIndex: Int = -1
   private var accountIndex: Int = -1
   private var runningIndex: Int = -1
+  private var deadlineIndex: Int = -1
 
   init(id: Int, line: Line, spec: Spec) {
     self.id = id

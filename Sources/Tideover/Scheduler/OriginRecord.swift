@@ -52,7 +52,7 @@ final class OriginRecord: Timed {
   /// A `Retry-After` in force.
   var hold: (since: Instant, until: Instant)?
   /// No job here has an earlier deadline.
-  var earliestDeadline: Instant = .infinity
+  var earliestDeadline: WorldInstant = .infinity
   var idleSince: Instant?
   var needsReview: Bool = false
 

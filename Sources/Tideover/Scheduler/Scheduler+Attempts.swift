@@ -30,7 +30,8 @@ extension Scheduler {
     if let owner = job.spec.owner, owner != job.line.account?.snapshot.account {
       return stop(job, .failure(CommandFailure(.accountChanged)))
     }
-    if let past = job.history, let since = past.doubtSince, !past.fetchesResult, now - since >= job.spec.replayLifetime
+    if let past = job.history, let since = past.doubtSince, !past.fetchesResult,
+      moment.world - since >= job.spec.replayLifetime
     {
       return becomeUncertain(job)
     }
@@ -38,9 +39,13 @@ extension Scheduler {
     if !isProbe || job.spec.hasFallback { track.waiting.set(job, nil) }
     job.phase = .running
     job.phaseEnd = now + job.spec.timeout
-    job.attempts += 1
+    let isRestart = job.history?.isRestarting == true
+    job.history?.isRestarting = false
+    if isRestart { job.past.restarts += 1 } else { job.attempts += 1 }
     job.serial = nextSerial()
     job.startedAt = now
+    job.startedAtInWorld = moment.world
+    job.wasSuspended = false
     job.originEpoch = track.origin.epoch
     job.history?.appeal = nil
     (job.isProbe, job.isOnWire, job.isInterrupted) = (isProbe, false, false)
@@ -56,13 +61,16 @@ extension Scheduler {
       if account.isOnTrial { regate(account.tracks) }
     }
     let ticket = Ticket(
-      serial: job.serial, number: job.attempts, isInDoubt: job.isInDoubt,
-      fetchesResult: job.history?.fetchesResult == true, startedAt: now, credentials: credentials)
+      serial: job.serial, number: job.attempts, startCount: job.attempts + (job.history?.restarts ?? 0),
+      isRestart: isRestart, isInDoubt: job.isInDoubt, fetchesResult: job.history?.fetchesResult == true,
+      startedAt: moment.world, restartRule: restartRule(for: job),
+      isOffline: !network.isOnline && !job.spec.origin.isLoopback, credentials: credentials)
     emit(.start(ticket), for: job)
   }
 
   mutating func progressed(_ job: Job, serial: Int, isPaused: Bool) {
     guard job.phase == .running, job.serial == serial, !job.isInterrupted, let track = job.track else { return }
+    guard job.deadline > moment.world else { return }
     job.phaseEnd = isPaused ? .infinity : now + job.spec.timeout * (1 + 1 / TransferMonitor.signsPerTimeout)
     rearm(job)
     // A long transfer must not keep everything else waiting for the end of its probe.
@@ -120,15 +128,16 @@ extension Scheduler {
     let past = job.past
     let failure = diagnosis.reported
     if diagnosis.madeProgress { (past.failingSince, past.failures, past.damagedReplies) = (nil, 0, 0) }
-    if job.spec.isWrite, failure.delivery == .unknown { past.doubtSince = past.doubtSince ?? job.startedAt }
+    if job.spec.isWrite, failure.delivery == .unknown { past.doubtSince = past.doubtSince ?? job.startedAtInWorld }
     if diagnosis.settlesDoubt { past.doubtSince = nil }
 
-    // A timeout that the caller's own Cancel or deadline brought about says nothing about the origin.
-    if let ending = job.ending, job.isInterrupted, failure.kind == .timeout {
-      return finish(job, outcome(of: job, ending, delivery: failure.delivery))
-    }
+    // A failure that the caller's own Cancel or deadline brought about says nothing about the origin.
+    if job.deadline <= moment.world { job.ending = job.ending ?? .deadline }
+    let wasStopped = (job.isInterrupted && failure.kind == .timeout) || diagnosis.transportKind == .cancelled
+    if let ending = job.ending, wasStopped { return finish(job, outcome(of: job, ending, delivery: failure.delivery)) }
     past.lastFailure = failure
-    let isOriginsFault = learn(from: diagnosis, job, track.origin)
+    let isExcused = excuse(diagnosis, of: job)
+    let isOriginsFault = !isExcused && learn(from: diagnosis, job, track.origin)
     if diagnosis.cause != .signIn, (failure.response?.status ?? 500) < 500 { credentialsAccepted(job) }
 
     let isFinal = failure.isConclusive
@@ -144,6 +153,7 @@ extension Scheduler {
     }
     if diagnosis.cause == .signIn { return credentialsRejected(job) }
     if job.spec.hasFallback, job.attempts > 1 || failure.kind == .timeout { return fail(job) }
+    if isExcused { return restart(job, at: track.origin) }
     if isOriginsFault, failure.delivery == .notSent { return enqueue(job, as: .ready) }
     if isOriginsFault, track.origin.outage != nil { return enqueue(job, as: .retrying) }
     retryAlone(job, diagnosis)

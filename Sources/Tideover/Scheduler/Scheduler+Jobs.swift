@@ -17,14 +17,16 @@ extension Scheduler {
     job.line.jobs.insert(job)
     job.account?.jobs.insert(job)
     if job.spec.isExplicit { job.line.activity += 1 }
-    job.deadline = now + job.spec.deadline
+    unfinishedJobs += 1
+    job.deadline = moment.world + job.spec.deadline
+    if job.deadline.isFinite { deadlines.set(job, Rank(value: job.deadline, serial: job.id)) }
     job.unmetPrerequisites = prerequisites
-    if let doubt { job.past.doubtSince = now - doubt.age }
+    if let doubt { job.past.doubtSince = moment.world - doubt.age }
     emit(.submitted(activity: job.line.activity), for: job)
     // Its write has ended, perhaps at an account boundary, so the question must not go out as someone else.
     guard parent == nil || parent?.phase == .uncertain else { return stop(job, .cancelled) }
     if let doubt, doubt.isConclusive || !job.spec.isRepeatable { return becomeUncertain(job) }
-    if prerequisites == 0 { enqueue(job, as: .ready) } else { rearm(job) }
+    if prerequisites == 0 { enqueue(job, as: .ready) }
   }
 
   mutating func prerequisiteEnded(_ job: Job, _ failure: CommandFailure?) {
@@ -52,15 +54,9 @@ extension Scheduler {
     for origin in originsInOrder where origin.outage != nil { touch(origin) }
   }
 
-  mutating func rearm(_ job: Job) { wake(job, at: min(job.deadline, job.phaseEnd)) }
+  mutating func rearm(_ job: Job) { wake(job, at: job.phaseEnd) }
 
   mutating func timerFired(_ job: Job) {
-    if job.deadline <= now {
-      job.deadline = .infinity
-      stop(job, .deadline)
-      if job.phase != .finished { rearm(job) }
-      return
-    }
     switch job.phase {
     case .resting: if !appealEnded(job) { enqueue(job, as: .retrying) }
     case .running: if job.isInterrupted { abandonAttempt(job) } else { interrupt(job) }
@@ -136,6 +132,8 @@ extension Scheduler {
     detach(job)
     job.phase = .finished
     wake(job, at: .infinity)
+    if job.deadline.isFinite { deadlines.set(job, nil) }
+    unfinishedJobs -= 1
     job.line.jobs.remove(job)
     job.account?.jobs.remove(job)
     if job.spec.isExplicit { job.line.activity -= 1 }

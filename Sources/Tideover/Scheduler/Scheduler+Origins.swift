@@ -3,6 +3,9 @@ extension Scheduler {
   /// How long an origin's troubles are remembered once nothing is waiting for it.
   private static let memory: Double = 30
 
+  /// The longest that `Retry-After` holds an origin. Some servers put a Unix time or milliseconds there.
+  private static let maxHold: Double = 3600
+
   /// Takes in what a failed attempt shows about its origin, and returns whether the origin is to blame.
   mutating func learn(from diagnosis: Diagnosis, _ job: Job, _ origin: OriginRecord) -> Bool {
     defer { if let wait = diagnosis.retryAfter, wait > 0 { hold(origin, for: wait, diagnosis.failure) } }
@@ -107,6 +110,7 @@ extension Scheduler {
     for job in track.waiting.elements {
       guard let past = job.history else { continue }
       (past.failingSince, past.failures, past.answersAtFailure) = (nil, 0, nil)
+      past.suspectConnections = 0
     }
   }
 
@@ -127,20 +131,26 @@ extension Scheduler {
   }
 
   private mutating func hold(_ origin: OriginRecord, for seconds: Double, _ failure: CommandFailure) {
-    let until = max(now + seconds, origin.hold?.until ?? now)
+    let until = max(now + min(seconds, Self.maxHold), origin.hold?.until ?? now)
     origin.hold = (origin.hold?.since ?? now, until)
     if origin.outage == nil { origin.lastFailure = failure }
     regate(origin.tracks)
     touch(origin)
-    guard origin.earliestDeadline < until else { return }
+    let release = moment.worldTime(of: until)
+    guard origin.earliestDeadline < release else { return }
     origin.earliestDeadline = .infinity
     for job in origin.tracks.flatMap(\.waiting.elements) where job.phase != .running {
-      if job.deadline < until {
+      if job.deadline < release {
         stop(job, .deadline)
       } else {
         origin.earliestDeadline = min(origin.earliestDeadline, job.deadline)
       }
     }
+  }
+
+  mutating func endHold(_ origin: OriginRecord) {
+    origin.hold = nil
+    if origin.outage == nil { forgetDismissals(of: .origin(origin)) }
   }
 
   /// The incident that an origin's trouble amounts to, once it has lasted.
@@ -157,10 +167,7 @@ extension Scheduler {
   }
 
   mutating func timerFired(_ origin: OriginRecord) {
-    if let hold = origin.hold, hold.until <= now {
-      origin.hold = nil
-      if origin.outage == nil { forgetDismissals(of: .origin(origin)) }
-    }
+    if let hold = origin.hold, hold.until <= now { endHold(origin) }
     if origin.tracks.isEmpty, forgetTime(origin) <= now { return forget(origin) }
     regate(origin.tracks)
     touch(origin)

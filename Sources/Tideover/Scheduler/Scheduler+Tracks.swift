@@ -14,7 +14,7 @@ extension Scheduler {
     changed(track)
     let origin = track.origin
     origin.earliestDeadline = min(origin.earliestDeadline, job.deadline)
-    if let hold = origin.hold, job.deadline < hold.until { return stop(job, .deadline) }
+    if let hold = origin.hold, job.deadline < moment.worldTime(of: hold.until) { return stop(job, .deadline) }
     if origin.outage != nil { touch(origin) }
   }
 

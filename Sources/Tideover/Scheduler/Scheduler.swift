@@ -12,6 +12,8 @@ struct Scheduler {
     case lookedUp(Job, hasFallback: Bool)
     /// A streamed attempt is alive, or is held by its reader.
     case progressed(Job, serial: Int, isPaused: Bool)
+    /// This many more bytes of an attempt's request or reply have crossed the network.
+    case moved(Job, serial: Int, bytes: Int)
     case attemptEnded(Job, serial: Int, AttemptResult)
     case reconciled(Job, serial: Int, Finding)
     case cancel(Job)
@@ -55,10 +57,17 @@ struct Scheduler {
   /// Leave to make one attempt.
   struct Ticket {
     var serial: Int
+    /// The attempt's number. A restart keeps that of the attempt which it replaces.
     var number: Int
+    /// Counts every start of the command, restarts included.
+    var startCount: Int
+    var isRestart: Bool
     var isInDoubt: Bool
     var fetchesResult: Bool
-    var startedAt: Instant
+    var startedAt: WorldInstant
+    var restartRule: RestartRule
+    /// Whether the monitor says that there is no network, and the origin would need one.
+    var isOffline: Bool
     var credentials: Credentials?
   }
 
@@ -87,6 +96,9 @@ struct Scheduler {
 
   let policy: RecoveryPolicy
   var actions: [Action] = []
+  /// The time of the latest event.
+  var moment: Moment = Moment(world: 0)
+  /// The same, in running time. It is kept apart so that rounding cannot make it run backwards.
   var now: Instant = 0
   var random: SeededRandom
   var network: NetworkStatus
@@ -95,6 +107,9 @@ struct Scheduler {
   var origins: [Origin: OriginRecord] = [:]
   var incidents: [IncidentRecord.Key: IncidentRecord] = [:]
   var running: Roster<Job.RunningSlot> = Roster()
+  /// The jobs that have a deadline, by its time.
+  var deadlines: Heap<Job.DeadlineSlot> = Heap()
+  var unfinishedJobs: Int = 0
   /// How many running jobs must not be cut.
   var runningWrites: Int = 0
   /// When a host beyond this device last answered.
@@ -118,14 +133,21 @@ struct Scheduler {
   }
 
   /// When `tick` is next needed.
-  var nextWake: Instant? { timers.firstRank?.value }
+  var nextWake: WorldInstant? {
+    let time = min(timers.firstRank.map { moment.worldTime(of: $0.value) } ?? .infinity, nextDeadline)
+    return time.isFinite ? time : nil
+  }
 
-  mutating func handle(_ event: Event, at time: Instant) {
-    now = max(now, time)
+  /// Whether some command's timeout or wait is running, which a suspension must not use up.
+  var isCountingTime: Bool { unfinishedJobs > 0 && !timers.isEmpty }
+
+  mutating func handle(_ event: Event, at time: Moment) {
+    advance(to: time)
     switch event {
     case .submit(let job, let count, let doubt, let parent): submit(job, count, doubt: doubt, parent: parent)
     case .lookedUp(let job, let hasFallback): lookedUp(job, hasFallback: hasFallback)
     case .progressed(let job, let serial, let isPaused): progressed(job, serial: serial, isPaused: isPaused)
+    case .moved(let job, let serial, let bytes): moved(job, serial: serial, bytes: bytes)
     case .prerequisiteEnded(let job, let failure): prerequisiteEnded(job, failure)
     case .resolved(let job, let output): if job.phase == .blocked { finish(job, .success(output)) }
     case .attemptEnded(let job, let serial, let result): attemptEnded(job, serial: serial, result)
@@ -147,8 +169,9 @@ struct Scheduler {
   }
 
   /// The last check before a hop goes to the transport. After it, a write counts as possibly sent.
-  func mayTransmit(_ job: Job, serial: Int) -> Bool {
+  func mayTransmit(_ job: Job, serial: Int, at time: WorldInstant) -> Bool {
     guard job.phase == .running, job.serial == serial, job.ending == nil, !job.isInterrupted else { return false }
+    guard time < job.deadline else { return false }
     job.isOnWire = true
     return true
   }
@@ -174,11 +197,16 @@ struct Scheduler {
 
   var originsInOrder: [OriginRecord] { origins.values.sorted { $0.serial < $1.serial } }
 
+  private var nextDeadline: WorldInstant { deadlines.firstRank?.value ?? .infinity }
+
   /// Works through the consequences of an event until there are none. Incidents come last, so that a listener never
   /// hears of a state that the same event has already undone.
   private mutating func settle() {
     while true {
-      if let rank = timers.firstRank, rank.value <= now, let record = timers.first {
+      if nextDeadline <= moment.world, let job = deadlines.first {
+        deadlines.set(job, nil)
+        stop(job, .deadline)
+      } else if let rank = timers.firstRank, rank.value <= now, let record = timers.first {
         timers.set(record, nil)
         fire(record)
       } else if let origin = originsToReview.popLast() {

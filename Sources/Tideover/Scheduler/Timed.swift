@@ -1,5 +1,20 @@
-/// Seconds on the scheduler's clock.
+/// Seconds during which the process could run. Timeouts, grace periods, backoff and bounded waits are counted in these.
 typealias Instant = Double
+
+/// Seconds as the world sees them, sleep and suspension included. Deadlines and key lifetimes are counted in these.
+typealias WorldInstant = Double
+
+/// One reading of the clock, in both kinds of time.
+struct Moment: Sendable {
+  var world: WorldInstant
+  /// How much of `world` has passed while the process could not run. It never shrinks.
+  var suspended: Double = 0
+
+  var running: Instant { world - suspended }
+
+  /// When a running time comes, unless the process is suspended again. It is never rounded to before that time.
+  func worldTime(of time: Instant) -> WorldInstant { suspended == 0 ? time : (time + suspended).nextUp }
+}
 
 /// A record that the scheduler can wake at a time. All share one heap, and so one real timer.
 class Timed {

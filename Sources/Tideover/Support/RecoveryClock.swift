@@ -2,7 +2,7 @@ import Foundation
 
 /// The time source for timeouts, deadlines and backoff, which tests replace with a manual one.
 public protocol RecoveryClock: Sendable {
-  /// The time since some fixed moment, which never runs backwards.
+  /// The time since some fixed moment. It never runs backwards, and it goes on while the device sleeps.
   var now: Duration { get }
 
   /// The calendar time.
@@ -12,25 +12,11 @@ public protocol RecoveryClock: Sendable {
   func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Registration
 }
 
-struct SystemClock: RecoveryClock {
-  /// `@unchecked Sendable`: dispatch sources are thread-safe.
-  private struct Timer: @unchecked Sendable {
-    let source: any DispatchSourceTimer
-  }
+/// A clock that is told when the process could not run, as a test's is.
+package protocol SuspensionReportingClock: RecoveryClock {
+  /// The time, and how much of it has passed during suspensions, read in one step.
+  var reading: (now: Duration, suspended: Duration) { get }
 
-  private static let queue: DispatchQueue = DispatchQueue(label: "tideover.clock")
-
-  /// The same as `now`, without the cost of 128-bit division.
-  static var seconds: Double { Double(DispatchTime.now().uptimeNanoseconds) / 1e9 }
-
-  var now: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds) }
-  var date: Date { Date() }
-
-  func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Registration {
-    let timer = Timer(source: DispatchSource.makeTimerSource(queue: Self.queue))
-    timer.source.setEventHandler(handler: alarm)
-    timer.source.schedule(deadline: .now() + max(0, (time - now).seconds), leeway: .milliseconds(1))
-    timer.source.resume()
-    return Registration { timer.source.cancel() }
-  }
+  /// Calls `handler` at the end of each suspension.
+  func observeResumptions(_ handler: @escaping @Sendable () -> Void) -> Registration
 }

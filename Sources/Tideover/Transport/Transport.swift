@@ -8,6 +8,34 @@ import Foundation
 public protocol Transport: Sendable {
   /// Sends the context's request and returns the whole reply, whatever its status.
   func send(_ context: TransportContext) async throws -> HTTPResponse
+
+  /// Gives up the connections that a change of the network has made useless. By default it does nothing.
+  ///
+  /// A request on such a connection may be ended with ``TransportError/Kind/networkChanged`` if it has not left yet,
+  /// or if its context says ``TransportContext/isRepeatable``. The queue then starts it again at once. Leave any other
+  /// request alone, since its reply may still come.
+  ///
+  /// It must return quickly. A transport that several recovery centers share hears of a change from each of them.
+  func networkChanged(_ change: NetworkChange)
+}
+
+extension Transport {
+  /// Does nothing.
+  public func networkChanged(_ change: NetworkChange) {}
+}
+
+/// A change of the device's network. After a move between two networks of one kind, both statuses are the same.
+public struct NetworkChange: Sendable {
+  /// The status before the change.
+  public var previous: NetworkStatus
+  /// The status now.
+  public var current: NetworkStatus
+
+  /// Describes a change.
+  public init(from previous: NetworkStatus, to current: NetworkStatus) {
+    self.previous = previous
+    self.current = current
+  }
 }
 
 /// What a transport needs for one request.
@@ -23,6 +51,17 @@ public struct TransportContext: Sendable {
   public var sink: (any ResponseSink)?
   /// To be told how many bytes of the request's body have been sent so far.
   public var onUpload: (@Sendable (Int) -> Void)?
+
+  /// Whether the caller sends the request again if the transport gives up on its connection before the reply has begun.
+  public var isRepeatable: Bool { restartRule != .never }
+
+  package var restartRule: RestartRule = .never
+  /// Whether it is a write although its method may not say so.
+  var isWrite: Bool = false
+  /// Whether no pooled connection can be trusted with it, because the monitor says that the device is offline.
+  var needsNewConnection: Bool = false
+  /// Nil if the transport is used without a queue.
+  package var supervisor: (any RequestSupervisor)?
 
   /// Makes a context with the default limits.
   public init(request: HTTPRequest) { self.request = request }

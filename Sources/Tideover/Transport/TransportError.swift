@@ -21,6 +21,14 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
     public static let timeout: Kind = Kind(description: "timeout")
     /// The connection ended before any reply.
     public static let connectionLost: Kind = Kind(description: "connectionLost")
+    /// The transport gave the connection up because the device has left its network.
+    ///
+    /// A request that is repeatable or unsent starts again at once, and the attempt is not counted.
+    public static let networkChanged: Kind = Kind(description: "networkChanged")
+    /// The connection went silent, or the server is closing it and did not take the request. A new one may well work.
+    ///
+    /// It is treated like ``networkChanged`` twice in a row, and after that like ``connectionLost``.
+    public static let connectionRetired: Kind = Kind(description: "connectionRetired")
     /// The reply is cut short or is not valid HTTP.
     public static let damagedReply: Kind = Kind(description: "damagedReply")
     /// The reply is over a size limit.
@@ -55,6 +63,8 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
   public var domain: String = "Tideover"
   /// The number of the error within ``domain``.
   public var code: Int = 0
+  /// What the supervisor threw, if that is why the request did not leave.
+  var refusal: (any Error)?
 
   /// Makes an error.
   public init(_ kind: Kind, stage: Stage, detail: String = "") {
@@ -70,6 +80,14 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
 
   package static func overLimit(_ part: String, _ limit: Int) -> TransportError {
     TransportError(.tooLarge, stage: .replying, detail: "The limit for a reply's \(part) is \(limit) bytes.")
+  }
+
+  package static func networkChanged(stage: Stage) -> TransportError {
+    TransportError(.networkChanged, stage: stage, detail: "The network changed.")
+  }
+
+  package static func wentSilent(stage: Stage) -> TransportError {
+    TransportError(.connectionRetired, stage: stage, detail: "The connection went silent.")
   }
 
   /// Wraps what a body's reader or a sink has thrown.

@@ -25,7 +25,7 @@ extension Subcommand {
       configuration.recovery = client.queue.recovery
       configuration.transport = client.transport
       configuration.maxConcurrentPushes = client.queue.maxConcurrentCommands
-      configuration.timeout = client.timeout
+      if let timeout = client.timeout { configuration.timeout = timeout }
     }
     let sending = Task {
       var (status, taken, count) = (ExitStatus.succeeded, 0, 0)

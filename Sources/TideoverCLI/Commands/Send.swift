@@ -25,7 +25,7 @@ extension Subcommand {
       throw UsageError("--allow-stale needs --cache, and a GET")
     }
     let client = try await Client(arguments, origins: Set([request.origin].compactMap { $0 }))
-    let call = Call(request: request, options: client.options).withAge(
+    let call = Call(request: request, showsReply: true, options: client.options).withAge(
       arguments.has(.allowStale) ? .staleOnFailure : nil)
     let outcome = await client.finish(client.queue.submit(call))
     if case .success(let cached) = outcome, cached.isStale {

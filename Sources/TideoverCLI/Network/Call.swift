@@ -5,20 +5,26 @@ import Tideover
 struct Call: Command {
   var request: HTTPRequest
   var expectsJSON: Bool = false
+  /// Whether the reply is printed for the user to judge. If not, a page that a write is redirected to is no success.
+  var showsReply: Bool = false
   var options: CommandOptions = CommandOptions()
 
   func makeRequest(using coder: Coder) -> HTTPRequest { request }
 
   func decode(_ response: HTTPResponse, using coder: Coder) throws -> HTTPResponse {
-    try response.check(isJSON: expectsJSON, using: coder)
+    if showsReply {
+      try coder.checkEnvelope(of: response)
+    } else {
+      try response.check(isJSON: expectsJSON, using: coder)
+    }
     return response
   }
 }
 
 extension HTTPResponse {
-  /// Checks the envelope, if one is expected, and with `isJSON` that the body is JSON or blank.
+  /// Makes the checks of a command that ignores its reply, and with `isJSON` checks that the body is JSON or blank.
   func check(isJSON: Bool, using coder: Coder) throws {
-    try coder.checkEnvelope(of: self)
+    try Request<Void>.get("").decode(self, using: coder)
     guard isJSON else { return }
     guard let text else { throw JSONScanner.Problem(description: "Expected JSON, but the body is not text.") }
     var scanner = JSONScanner(text, maxDepth: coder.maxJSONDepth)

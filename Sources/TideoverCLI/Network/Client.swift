@@ -6,7 +6,8 @@ import TideoverCache
 final class Client: Sendable {
   let queue: CommandQueue
   let transport: SystemTransport
-  let timeout: Duration
+  /// Nil leaves the default, which spares a request that is moving.
+  let timeout: Duration?
   let isKeyed: Bool
 
   private let authenticator: Authenticator?
@@ -21,7 +22,7 @@ final class Client: Sendable {
   init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) async throws {
     end = try arguments.seconds(.deadline).map { .now + $0 }
     isKeyed = arguments.has(.keyed)
-    let timeout = try arguments.seconds(.timeout) ?? .seconds(20)
+    let timeout = try arguments.seconds(.timeout)
     let concurrency = try arguments.count(.concurrency)
     let maxBody = try arguments.count(.maxBody, atLeast: 0)
     let transport = try Self.transport(arguments)
@@ -40,7 +41,7 @@ final class Client: Sendable {
       configuration.cache = cache
       configuration.authenticator = authenticator
       configuration.headers = ["User-Agent": "tide"]
-      configuration.timeout = timeout
+      if let timeout { configuration.timeout = timeout }
       configuration.maxConcurrentCommands = concurrency ?? configuration.maxConcurrentCommands
       configuration.maxBodyBytes = maxBody ?? configuration.maxBodyBytes
       if arguments.has(.envelope) { configuration.coder.envelope = Envelope() }

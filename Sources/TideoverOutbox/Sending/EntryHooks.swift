@@ -1,3 +1,4 @@
+import Foundation
 import Tideover
 
 /// Keeps the store's mark in step with the attempts of one run.
@@ -6,12 +7,14 @@ final class EntryHooks: CommandHooks {
   let validated: Locked<HTTPResponse?> = Locked(nil)
 
   private let turn: Claim.Turn
+  private let expires: Date?
   private let store: Store
   private let clock: any RecoveryClock
   private let didChange: @Sendable () -> Void
 
-  init(_ turn: Claim.Turn, store: Store, clock: any RecoveryClock, didChange: @escaping @Sendable () -> Void) {
-    self.turn = turn
+  init(_ claim: Claim, store: Store, clock: any RecoveryClock, didChange: @escaping @Sendable () -> Void) {
+    turn = claim.turn
+    expires = claim.isUnknown ? nil : claim.entry.expires
     self.store = store
     self.clock = clock
     self.didChange = didChange
@@ -19,8 +22,10 @@ final class EntryHooks: CommandHooks {
 
   func exchange(_ attempt: HookedAttempt, send: (HTTPRequest) async throws -> HTTPResponse) async throws -> HTTPResponse
   {
+    // The run's deadline says the same, unless the calendar has moved apart from the clock that deadlines use.
+    if let expires, clock.date > expires { throw CommandFailure(.expired) }
     let isMarked = try await store.write { [turn, now = clock.date] in
-      try $0.mark(turn, attempt: attempt.number, isInDoubt: attempt.isInDoubt, at: now)
+      try $0.mark(turn, attempt: attempt.number, isRestart: attempt.isRestart, isInDoubt: attempt.isInDoubt, at: now)
     }
     guard isMarked else { throw CommandFailure(.storage, message: "The entry was changed while it waited.") }
     return try await send(attempt.request)

@@ -26,7 +26,7 @@ extension Sender.Parts {
   ) -> AnyCommandHandle {
     let clock = queue.recovery.clock
     let entry = claim.entry
-    let hooks = EntryHooks(claim.turn, store: store, clock: clock) { [changes] in changes.send(nil) }
+    let hooks = EntryHooks(claim, store: store, clock: clock) { [changes] in changes.send(nil) }
     var options = command.options
     options.makeHooks = { hooks }
     if isQuiet { options.isExplicit = false }

@@ -28,12 +28,13 @@ extension EntryTable {
   }
 
   /// Says that an attempt is about to leave. Returns false if this run is over, and it must not.
-  func mark(_ turn: Claim.Turn, attempt: Int, isInDoubt: Bool, at now: Date) throws -> Bool {
+  func mark(_ turn: Claim.Turn, attempt: Int, isRestart: Bool, isInDoubt: Bool, at now: Date) throws -> Bool {
     try database.run(
       """
-      UPDATE entries SET state = 'pending', attempt = ?1, attempts = attempts + 1, sending_since = ?2,
+      UPDATE entries SET state = 'pending', attempt = ?1, attempts = attempts + ?6, sending_since = ?2,
         doubt_since = iif(?3, coalesce(doubt_since, sending_since, ?2), NULL) WHERE id = ?4 AND turn = ?5 AND attempt < ?1
-      """, .integer(attempt), .date(now), .flag(isInDoubt), .text(turn.id), .integer(turn.number)) == 1
+      """, .integer(attempt), .date(now), .flag(isInDoubt), .text(turn.id), .integer(turn.number),
+      .integer(isRestart ? 0 : 1)) == 1
   }
 
   /// Clears an attempt's own mark, keeping any doubt. The run goes on, but a crash now must find the right state.

@@ -69,7 +69,7 @@ extension World {
   }
 
   func send(_ event: Scheduler.Event) throws {
-    scheduler.handle(event, at: now)
+    scheduler.handle(event, at: Moment(world: now))
     for line in lines {
       let running = runs.values.count { $0.job.line === line && $0.job.phase == .running }
       try check(running <= line.limit, "the limit was exceeded")
@@ -117,8 +117,11 @@ extension World {
 
   private func transmit(_ run: Run, _ ticket: Scheduler.Ticket) throws {
     let isMarked =
-      try run.turn.map { try table.mark($0, attempt: ticket.number, isInDoubt: ticket.isInDoubt, at: date) } ?? true
-    guard isMarked, scheduler.mayTransmit(run.job, serial: ticket.serial) else {
+      try run.turn.map {
+        try table.mark(
+          $0, attempt: ticket.startCount, isRestart: ticket.isRestart, isInDoubt: ticket.isInDoubt, at: date)
+      } ?? true
+    guard isMarked, scheduler.mayTransmit(run.job, serial: ticket.serial, at: now) else {
       return try end(run, ticket, .failure(TransportError(.cancelled, stage: .notSent)))
     }
     try check(!run.wasCancelled, "\(run.intent.name) was sent after it was cancelled")

@@ -4,28 +4,42 @@ import Foundation
 
 /// A reusable libcurl handle, and the memory that it borrows while it carries a transfer.
 final class CurlEasy {
+  /// What the transfer takes from the state of the whole transport.
+  struct Surroundings {
+    var pool: ConnectionPool
+    /// False for an origin that is known to speak only HTTP/1.1.
+    var waitsForMultiplexing: Bool
+    /// The age, in seconds, above which a DNS answer is not reused.
+    var maxLookupAge: Int
+  }
+
   let handle: UnsafeMutableRawPointer
+  @exclusivity(unchecked) private(set) var transfer: CurlTransfer?
+  private(set) var pool: ConnectionPool?
 
   private let options: TransportOptions
   private let sockets: SocketWatcher
-  private var localPort: Int32 = 0
+  /// Told of each new connection that was offered HTTP/2, and whether it speaks it.
+  private let didNegotiate: (Origin, _ isMultiplexed: Bool) -> Void
+  /// Whether libcurl's debug text is about the transfer's own connection.
+  private var isTracingConnection: Bool = false
+  private var offersHTTP2: Bool = false
   private let errorText: UnsafeMutablePointer<CChar>
-  @exclusivity(unchecked) private var transfer: CurlTransfer?
   private var headerLines: HeaderLines?
   /// What the handle is set up for. Nothing that depends only on this is set again for the next such transfer.
   private var route: (origin: Origin, mayPause: Bool?)?
   /// Unlike `Data`, this keeps its bytes at one address.
   private var body: NSData?
 
-  init?(options: TransportOptions, sockets: SocketWatcher) {
+  init?(options: TransportOptions, sockets: SocketWatcher, didNegotiate: @escaping (Origin, Bool) -> Void) {
     guard let handle = curl_easy_init() else { return nil }
     self.handle = handle
     self.options = options
     self.sockets = sockets
+    self.didNegotiate = didNegotiate
     errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
     _ = tide_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
     set(CURLOPT_NOSIGNAL, 1)
-    set(CURLOPT_TCP_KEEPALIVE, 1)
     set(CURLOPT_PATH_AS_IS, 1)
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
     // libcurl accepts a cut gzip stream, so `ReplyReader` does the decoding.
@@ -53,13 +67,15 @@ final class CurlEasy {
   }
 
   deinit {
+    // The pool is released after this, as it must be.
     curl_easy_cleanup(handle)
     errorText.deallocate()
   }
 
   /// Sets every option that differs between requests. Returns false if libcurl refuses one.
-  func load(_ transfer: CurlTransfer) -> Bool {
+  func load(_ transfer: CurlTransfer, in surroundings: Surroundings) -> Bool {
     self.transfer = transfer
+    isTracingConnection = false
     errorText[0] = 0
     let request = transfer.request
     let (origin, mayPause) = (transfer.url.origin, transfer.sink?.mayPause)
@@ -67,6 +83,14 @@ final class CurlEasy {
       guard setRoute(to: origin, mayPause: mayPause) else { return false }
       route = (origin, mayPause)
     }
+    if pool !== surroundings.pool {
+      guard tide_set_pointer(handle, CURLOPT_SHARE, surroundings.pool.share) == CURLE_OK else { return false }
+      pool = surroundings.pool
+    }
+    set(CURLOPT_PIPEWAIT, offersHTTP2 && surroundings.waitsForMultiplexing ? 1 : 0)
+    set(CURLOPT_DNS_CACHE_TIMEOUT, surroundings.maxLookupAge)
+    set(CURLOPT_FRESH_CONNECT, transfer.needsNewConnection ? 1 : 0)
+    set(CURLOPT_FORBID_REUSE, transfer.needsNewConnection ? 1 : 0)
 
     set(CURLOPT_HTTPGET, 1)
     if request.method == .head { set(CURLOPT_NOBODY, 1) }
@@ -95,9 +119,10 @@ final class CurlEasy {
   /// Sets what libcurl tells connections apart by, and its buffer. `mayPause` is nil for a reply that has no sink.
   private func setRoute(to origin: Origin, mayPause: Bool?) -> Bool {
     // libcurl buffers a paused HTTP/2 stream's whole window, up to 32 MB. Over HTTP/1.1, TCP holds the sender back.
-    let multiplexes = origin.isSecure && mayPause != true
-    set(CURLOPT_HTTP_VERSION, Int(multiplexes ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1))
-    set(CURLOPT_PIPEWAIT, multiplexes ? 1 : 0)
+    offersHTTP2 = origin.isSecure && mayPause != true
+    set(CURLOPT_HTTP_VERSION, Int(offersHTTP2 ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1))
+    // A GOAWAY is shown to whichever handle is reading, so every one that could be must listen.
+    set(CURLOPT_VERBOSE, offersHTTP2 ? 1 : 0)
     set(CURLOPT_BUFFERSIZE, mayPause.map { $0 ? 64 << 10 : 512 << 10 } ?? 16 << 10)
     let followsSystem = options.proxy.isSystem && !origin.isLoopback
     var texts = [
@@ -117,7 +142,7 @@ final class CurlEasy {
   }
 
   func resume() {
-    sockets.setPaused(false, localPort: localPort)
+    sockets.setPaused(false, transfer?.connection)
     let code = curl_easy_pause(handle, CURLPAUSE_CONT)
     if code != CURLE_OK { transfer?.abort(.damaged(String(cString: curl_easy_strerror(code)))) }
   }
@@ -155,7 +180,7 @@ final class CurlEasy {
 
   private func installCallbacks() {
     let context = Unmanaged.passUnretained(self).toOpaque()
-    for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_PREREQDATA] {
+    for option in [CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_PREREQDATA, CURLOPT_DEBUGDATA] {
       _ = tide_set_pointer(handle, option, context)
     }
     _ = tide_set_data_callback(handle, CURLOPT_HEADERFUNCTION) { bytes, _, count, context in
@@ -165,7 +190,7 @@ final class CurlEasy {
     _ = tide_set_data_callback(handle, CURLOPT_WRITEFUNCTION) { bytes, _, count, context in
       guard let easy = CurlEasy.owner(context), let transfer = easy.transfer else { return -1 }
       if transfer.pauses() {
-        easy.sockets.setPaused(true, localPort: easy.localPort)
+        easy.sockets.setPaused(true, transfer.connection)
         return Int(CURL_WRITEFUNC_PAUSE)
       }
       return transfer.readBody(UnsafeRawBufferPointer(start: bytes, count: count)) ? count : -1
@@ -174,13 +199,46 @@ final class CurlEasy {
       CurlEasy.owner(context)?.transfer?.upload(into: UnsafeMutableRawBufferPointer(start: bytes, count: count))
         ?? Int(CURL_READFUNC_ABORT)
     }
-    _ = tide_set_prereq_callback(handle) { context, _, _, _, localPort in
-      guard let easy = CurlEasy.owner(context), let transfer = easy.transfer, transfer.willSend() else {
-        return CURL_PREREQFUNC_ABORT
+    _ = tide_set_prereq_callback(handle) { context, peerHost, localHost, peerPort, localPort in
+      let ends = ConnectionTable.Ends(
+        localHost: localHost, localPort: localPort, peerHost: peerHost, peerPort: peerPort)
+      return CurlEasy.owner(context)?.willSend(between: ends) == true ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT
+    }
+    _ = tide_set_debug_callback(handle) { _, kind, bytes, count, context in
+      guard kind == CURLINFO_TEXT || kind == CURLINFO_HEADER_OUT else { return 0 }
+      let text = UnsafeRawBufferPointer(start: bytes, count: count).assumingMemoryBound(to: UInt8.self)
+      CurlEasy.owner(context)?.trace(text, isRequestHead: kind == CURLINFO_HEADER_OUT)
+      return 0
+    }
+  }
+
+  private func willSend(between ends: ConnectionTable.Ends) -> Bool {
+    isTracingConnection = false
+    guard let transfer, let pool else { return false }
+    let connection = sockets.table.connection(with: ends, origin: transfer.url.origin, poolNumber: pool.number)
+    if !offersHTTP2 { connection?.isMultiplexed = false }
+    guard transfer.willSend(on: connection) else { return false }
+    isTracingConnection = true
+    if transfer.url.origin.isSecure, transfer.request.body != nil, let socket = connection?.socket {
+      sockets.cork(socket)
+    }
+    return true
+  }
+
+  private func trace(_ text: Bytes, isRequestHead: Bool) {
+    guard isTracingConnection, let transfer, let connection = transfer.connection else { return }
+    if isRequestHead {
+      guard connection.isMultiplexed == nil, let isMultiplexed = CurlTrace.isMultiplexed(requestHead: text) else {
+        return
       }
-      easy.localPort = localPort
-      if transfer.url.origin.isSecure, transfer.request.body != nil { easy.sockets.cork(localPort: localPort) }
-      return CURL_PREREQFUNC_OK
+      connection.isMultiplexed = isMultiplexed
+      return didNegotiate(connection.origin, isMultiplexed)
+    }
+    switch CurlTrace(text) {
+    case .openedStream(let stream): transfer.stream = transfer.stream ?? stream
+    case .goAway(let lastStream): connection.receivedGoAway(lastStream: lastStream)
+    case .leftConnection: isTracingConnection = false
+    case nil: break
     }
   }
 }

@@ -8,6 +8,7 @@ final class CurlLoop: Sendable {
     var starting: [CurlTransfer] = []
     var cancelling: [CurlTransfer] = []
     var resuming: [CurlTransfer] = []
+    var changes: [NetworkChange] = []
     var wakeDescriptor: Int32?
     /// Whether the thread may be blocked in `epoll_wait`. While it is not, posting needs no system call.
     var isAsleep: Bool = false
@@ -52,6 +53,15 @@ final class CurlLoop: Sendable {
     }
   }
 
+  func networkChanged(_ change: NetworkChange) {
+    mailbox.withLock { mailbox in
+      // With no thread yet there are no connections.
+      guard mailbox.wakeDescriptor != nil else { return }
+      mailbox.changes.append(change)
+      mailbox.wake()
+    }
+  }
+
   private func resume(_ transfer: CurlTransfer) {
     mailbox.withLock { mailbox in
       mailbox.resuming.append(transfer)
@@ -86,18 +96,21 @@ final class CurlLoop: Sendable {
     var starting: ArraySlice<CurlTransfer> = []
     var cancelling: [CurlTransfer] = []
     var resuming: [CurlTransfer] = []
+    var changes: [NetworkChange] = []
     while true {
       let staysAwake = multi.staysAwake
       let (isStopped, hasMail) = mailbox.withLock { mailbox in
         if starting.isEmpty { (starting, mailbox.starting) = (mailbox.starting[...], []) }
         swap(&cancelling, &mailbox.cancelling)
         swap(&resuming, &mailbox.resuming)
-        let hasMail = !starting.isEmpty || !cancelling.isEmpty || !resuming.isEmpty
+        swap(&changes, &mailbox.changes)
+        let hasMail = !starting.isEmpty || !cancelling.isEmpty || !resuming.isEmpty || !changes.isEmpty
         mailbox.isAsleep = !hasMail && !staysAwake && !mailbox.isStopped
         return (mailbox.isStopped, hasMail)
       }
       if isStopped { return multi.close() }
-      for transfer in cancelling { multi.cancel(transfer) }
+      if !cancelling.isEmpty || !changes.isEmpty { multi.giveUp(cancelling, after: changes) }
+      changes.removeAll()
       for transfer in starting.prefix(Self.startsPerTurn) where transfer.waiter != nil { multi.add(transfer) }
       starting = starting.count > Self.startsPerTurn ? starting.dropFirst(Self.startsPerTurn) : []
       for transfer in resuming { multi.resume(transfer) }

@@ -10,10 +10,20 @@ final class CurlMulti: @unchecked Sendable {
 
   private static let isInitialised: Bool = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
   private static let poolSize: Int = 256
+  /// libcurl's default, in seconds.
+  private static let maxLookupAge: Double = 60
 
   private let multi: UnsafeMutableRawPointer
   private let sockets: SocketWatcher
+  private let supervisor: ConnectionSupervisor
   private let options: TransportOptions
+  /// Nil until the next transfer needs one.
+  private var pool: ConnectionPool?
+  /// The origins whose newest connection declined HTTP/2.
+  private var plainOrigins: Set<Origin> = []
+  /// Those of them whose transfers may be waiting to share that connection.
+  private var newPlainOrigins: [Origin] = []
+  private var lastNetworkChange: Double = -.infinity
   @exclusivity(unchecked) private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
   /// The active transfers that have a sink.
   @exclusivity(unchecked) private var streaming: [CurlTransfer] = []
@@ -34,6 +44,7 @@ final class CurlMulti: @unchecked Sendable {
     }
     self.multi = multi
     self.sockets = sockets
+    supervisor = ConnectionSupervisor(connections: sockets.table)
     sockets.watch(wakeDescriptor, CURL_POLL_IN)
     _ = tide_multi_set_long(multi, CURLMOPT_MAXCONNECTS, Self.poolSize)
     tide_multi_set_callbacks(
@@ -52,14 +63,76 @@ final class CurlMulti: @unchecked Sendable {
   /// Frees everything. No transfer is active by now, since each keeps its transport alive.
   func close() {
     idle = []
+    pool = nil
     curl_multi_cleanup(multi)
     Glibc.close(wakeDescriptor)
   }
 
   var staysAwake: Bool { pace.staysAwake(at: DispatchTime.now().uptimeNanoseconds) }
 
-  func add(_ transfer: CurlTransfer) {
-    guard let easy = idle.popLast() ?? CurlEasy(options: options, sockets: sockets), easy.load(transfer),
+  func add(_ transfer: CurlTransfer) { if supervisor.admit(transfer, at: SystemClock.seconds) { start(transfer) } }
+
+  /// Ends the transfers that were cancelled, and those that changes of the network have cut off.
+  func giveUp(_ cancelled: [CurlTransfer], after changes: [NetworkChange]) {
+    for transfer in cancelled {
+      transfer.isUnwanted = true
+      if transfer.stage == .notSent { cancel(transfer) }
+    }
+    // A reply that is already here counts, as one that came while the app was suspended.
+    readSockets(milliseconds: 0) {}
+    for transfer in cancelled { cancel(transfer) }
+    for change in changes {
+      lastNetworkChange = SystemClock.seconds
+      supervisor.networkChanged(change, active: activeTransfers)
+      performActions()
+      // A lookup or a handshake that began on the old network would wait for seconds before it tried again.
+      reconnect { !$0.url.origin.isLoopback }
+    }
+  }
+
+  func resume(_ transfer: CurlTransfer) { transfer.handle.flatMap { active[$0] }?.resume() }
+
+  /// Waits for sockets or libcurl's timer, lets libcurl work, and finishes the transfers that ended.
+  func turn(maySleep: Bool, didWake: () -> Void) {
+    readSockets(milliseconds: maySleep ? millisecondsToSleep : 0) { if maySleep { didWake() } }
+    if millisecondsToTimer == 0 {
+      timer = nil
+      var running: Int32 = 0
+      curl_multi_socket_action(multi, CURL_SOCKET_TIMEOUT, 0, &running)
+    }
+    finishEnded()
+    if case let now = SystemClock.seconds, supervisor.nextCheck <= now {
+      supervisor.check(active: activeTransfers, at: now)
+      performActions()
+    }
+    // libcurl 8.23 would keep these waiting until that connection's first reply.
+    while let origin = newPlainOrigins.popLast() { reconnect { $0.url.origin == origin } }
+    for transfer in streaming where !transfer.flush() { cancel(transfer) }
+    wakeEnded()
+  }
+
+  private var activeTransfers: [CurlTransfer] { active.values.compactMap(\.transfer) }
+
+  private func readSockets(milliseconds: Int32, didWake: () -> Void) {
+    sockets.wait(milliseconds: milliseconds, didWake: didWake) { descriptor, flags in
+      var value: eventfd_t = 0
+      guard descriptor != wakeDescriptor else {
+        eventfd_read(descriptor, &value)
+        return
+      }
+      var running: Int32 = 0
+      curl_multi_socket_action(multi, descriptor, flags, &running)
+      finishEnded()
+    }
+  }
+
+  private func start(_ transfer: CurlTransfer) {
+    if pool == nil { pool = ConnectionPool(number: supervisor.poolNumber) }
+    // An answer from before a change of the network may name an address that only the old one could reach.
+    let maxLookupAge = Int(min(SystemClock.seconds - lastNetworkChange, Self.maxLookupAge))
+    let isPlain = !plainOrigins.isEmpty && plainOrigins.contains(transfer.url.origin)
+    guard let pool, let easy = idle.popLast() ?? makeEasy(),
+      easy.load(transfer, in: .init(pool: pool, waitsForMultiplexing: !isPlain, maxLookupAge: maxLookupAge)),
       curl_multi_add_handle(multi, easy.handle) == CURLM_OK
     else {
       transfer.abort(TransportError(.invalidRequest, stage: .notSent, detail: "libcurl did not accept the request."))
@@ -71,36 +144,54 @@ final class CurlMulti: @unchecked Sendable {
     if transfer.sink != nil { streaming.append(transfer) }
   }
 
-  func cancel(_ transfer: CurlTransfer) {
-    guard transfer.waiter != nil else { return }
-    transfer.abort(TransportError(.cancelled, stage: transfer.stage))
-    guard let handle = transfer.handle else { return report(transfer.end()) }
-    finish(handle, CURLE_ABORTED_BY_CALLBACK)
+  private func makeEasy() -> CurlEasy? {
+    CurlEasy(options: options, sockets: sockets) { [unowned self] origin, isMultiplexed in
+      if plainOrigins.count >= Self.poolSize { plainOrigins = [] }
+      if isMultiplexed {
+        plainOrigins.remove(origin)
+      } else if plainOrigins.insert(origin).inserted {
+        newPlainOrigins.append(origin)
+      }
+    }
   }
 
-  func resume(_ transfer: CurlTransfer) { transfer.handle.flatMap { active[$0] }?.resume() }
+  private func cancel(_ transfer: CurlTransfer) {
+    guard transfer.waiter != nil else { return }
+    supervisor.cancel(transfer, among: { activeTransfers }, at: SystemClock.seconds)
+    performActions()
+  }
 
-  /// Waits for sockets or libcurl's timer, lets libcurl work, and finishes the transfers that ended.
-  func turn(maySleep: Bool, didWake: () -> Void) {
-    var running: Int32 = 0
-    sockets.wait(milliseconds: maySleep ? millisecondsToTimer : 0) {
-      if maySleep { didWake() }
-    } ready: { descriptor, flags in
-      var value: eventfd_t = 0
-      guard descriptor != wakeDescriptor else {
-        eventfd_read(descriptor, &value)
-        return
+  /// Starts again, from the lookup, the chosen transfers that have sent nothing yet.
+  private func reconnect(where isChosen: (CurlTransfer) -> Bool) {
+    let transfers = activeTransfers.filter { $0.stage == .notSent && isChosen($0) }.sorted {
+      $0.createdAt < $1.createdAt
+    }
+    for handle in transfers.compactMap(\.handle) { remove(handle) }
+    for transfer in transfers { add(transfer) }
+  }
+
+  private func performActions() {
+    let actions = supervisor.actions
+    supervisor.actions = []
+    for action in actions {
+      switch action {
+      case .start(let transfer):
+        if transfer.waiter != nil { start(transfer) }
+      case .end(let transfer):
+        if let handle = transfer.handle { finish(handle, CURLE_ABORTED_BY_CALLBACK) } else { report(transfer.end()) }
+      case .replacePool:
+        replacePool()
+      case .visitAll:
+        tide_multi_visit_all(multi)
+        finishEnded()
       }
-      curl_multi_socket_action(multi, descriptor, flags, &running)
-      finishEnded()
     }
-    if millisecondsToTimer == 0 {
-      timer = nil
-      curl_multi_socket_action(multi, CURL_SOCKET_TIMEOUT, 0, &running)
-    }
-    finishEnded()
-    for transfer in streaming where !transfer.flush() { cancel(transfer) }
-    wakeEnded()
+  }
+
+  private func replacePool() {
+    supervisor.poolNumber += 1
+    idle = []
+    pool = nil
   }
 
   private func step(isAlone: Bool) { pace.step(at: DispatchTime.now().uptimeNanoseconds, isAlone: isAlone) }
@@ -125,20 +216,39 @@ final class CurlMulti: @unchecked Sendable {
     }
   }
 
+  private var millisecondsToSleep: Int32 {
+    let toTimer = millisecondsToTimer
+    guard supervisor.nextCheck.isFinite else { return toTimer }
+    let toCheck = Int32(max((supervisor.nextCheck - SystemClock.seconds) * 1000, 0).rounded(.up))
+    return toTimer < 0 ? toCheck : min(toTimer, toCheck)
+  }
+
   private var millisecondsToTimer: Int32 {
     guard let timer else { return -1 }
     let now = DispatchTime.now().uptimeNanoseconds
     return timer <= now ? 0 : Int32(clamping: (timer - now + 999_999) / 1_000_000)
   }
 
-  private func finish(_ handle: UnsafeMutableRawPointer, _ code: CURLcode) {
-    guard let easy = active.removeValue(forKey: handle) else { return }
+  @discardableResult
+  private func remove(_ handle: UnsafeMutableRawPointer) -> CurlEasy? {
+    guard let easy = active.removeValue(forKey: handle) else { return nil }
     curl_multi_remove_handle(multi, handle)
-    if !streaming.isEmpty { streaming.removeAll { $0.handle == handle } }
+    streaming.removeAll { $0.handle == handle }
+    easy.transfer?.handle = nil
+    return easy
+  }
+
+  private func finish(_ handle: UnsafeMutableRawPointer, _ code: CURLcode) {
+    guard let easy = remove(handle) else { return }
+    if let transfer = easy.transfer, transfer.needsOtherConnection, !transfer.isUnwanted {
+      transfer.needsOtherConnection = false
+      if easy.pool === pool { replacePool() }
+      return add(transfer)
+    }
     report(easy.finish(code))
     step(isAlone: active.isEmpty && ended.count == 1)
     // A handle remembers its last system error, so one that failed is not used again.
-    if code == CURLE_OK, idle.count < Self.poolSize { idle.append(easy) }
+    if code == CURLE_OK, easy.pool === pool, idle.count < Self.poolSize { idle.append(easy) }
   }
 }
 #endif

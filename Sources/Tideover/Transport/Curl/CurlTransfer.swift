@@ -6,6 +6,11 @@
 final class CurlTransfer: @unchecked Sendable {
   typealias Waiter = UnsafeContinuation<Void, Never>
 
+  /// A smaller body leaves in one packet, so there is no progress to follow.
+  private static let minCountedUpload: Int = 1024
+  /// A transfer that took longer than this to connect asks again whether it may leave.
+  private static let longConnectTime: Double = 0.5
+
   let request: HTTPRequest
   let url: AbsoluteURL
   /// The task that sent it. Nil once it has ended.
@@ -14,13 +19,35 @@ final class CurlTransfer: @unchecked Sendable {
   /// The libcurl handle, while it carries this transfer.
   var handle: UnsafeMutableRawPointer?
 
+  /// Whether the loop has taken in the cancellation.
+  var isUnwanted: Bool = false
+  /// The connection that it was sent on, until it has ended.
+  var connection: CurlConnection?
+  /// Its HTTP/2 stream.
+  var stream: Int?
+  /// What its connection has received while carrying nothing else.
+  var wireBytes: Int = 0
+  /// Whether libcurl offered it a connection that takes no more requests, so that it has to be given another.
+  var needsOtherConnection: Bool = false
+  /// Whether the peer has acknowledged the whole request.
+  private(set) var isAcknowledged: Bool = false
+  let createdAt: Double = SystemClock.seconds
+  let isWrite: Bool
+  let needsNewConnection: Bool
+
   /// Asks the loop to go on reading after a pause.
   var resume: (@Sendable () -> Void)?
   let sink: (any ResponseSink)?
 
   private let onUpload: (@Sendable (Int) -> Void)?
+  private let restartRule: RestartRule
+  private let supervisor: (any RequestSupervisor)?
+  private let bodyBytes: Int
   private var upload: BodyReader?
-  private var uploadedBytes: Int = 0
+  /// How much of the body libcurl has been given. That can be far ahead of what has left.
+  private var readBodyBytes: Int
+  private var acknowledgedBodyBytes: Int = 0
+  private var reportedMovement: Int = 0
   @exclusivity(unchecked) private var reader: ReplyReader
   private var wasSent: Bool = false
   private var error: TransportError?
@@ -30,7 +57,14 @@ final class CurlTransfer: @unchecked Sendable {
     reader = ReplyReader(
       maxHeaderBytes: options.maxHeaderBytes, maxBodyBytes: context.maxBodyBytes, request: request, sink: context.sink)
     (sink, onUpload) = (context.sink, context.onUpload)
+    restartRule = context.restartRule
+    supervisor = context.supervisor
+    isWrite = context.isWrite || request.method.isWrite
+    needsNewConnection = context.needsNewConnection
+    bodyBytes = request.body?.count ?? 0
+    readBodyBytes = bodyBytes
     guard let body = request.body, body.isStreamed else { return }
+    readBodyBytes = 0
     do { upload = try BodyReader(body) } catch { throw TransportError.local(error, stage: .notSent) }
   }
 
@@ -41,28 +75,75 @@ final class CurlTransfer: @unchecked Sendable {
 
   var hasWholeReply: Bool { reader.isProvablyWhole }
 
+  var hasReply: Bool { reader.hasBegun }
+
+  /// Whether its reply is being read by the app as it comes, so that it cannot start again.
+  var isOpenStream: Bool { reader.usesSink && sink?.mayPause == true }
+
+  var needsTrustedConnection: Bool { isWrite && restartRule != .onSuspicion && !needsNewConnection }
+
+  /// Whether there is proof that the server did not act on it, although it was sent.
+  var wasRefused: Bool { !hasReply && stream.flatMap { connection?.hasRefused(stream: $0) } == true }
+
+  var countsUpload: Bool { bodyBytes >= Self.minCountedUpload || streamsBody }
+
+  var hasReadBody: Bool { readBodyBytes >= bodyBytes }
+
+  var unacknowledgedBodyBytes: Int { countsUpload ? readBodyBytes - acknowledgedBodyBytes : 0 }
+
+  func mayRestart(because reason: RestartRule) -> Bool {
+    !isOpenStream && (restartRule == .onSuspicion || restartRule == reason)
+  }
+
   /// Called before each send. When a reused connection dies, libcurl sends again, whatever the method; this refuses.
-  func willSend() -> Bool {
-    if wasSent {
-      abort(TransportError(.connectionLost, stage: stage, detail: "The connection closed before any reply."))
+  func willSend(on connection: CurlConnection?) -> Bool {
+    guard !wasSent else {
+      abort(.closedEarly(stage: stage))
       return false
     }
+    needsOtherConnection = connection?.takesRequests == false
+    let now = SystemClock.seconds
+    guard !needsOtherConnection, now - createdAt < Self.longConnectTime || confirmDeparture() else { return false }
     wasSent = true
+    self.connection = connection
+    connection?.transferBegan(self, at: now)
     return true
+  }
+
+  func acknowledged(bodyBytes count: Int) {
+    guard count > 0 else { return }
+    acknowledgedBodyBytes += count
+    onUpload?(acknowledgedBodyBytes)
+  }
+
+  /// The kernel holds no unacknowledged byte for its connection.
+  func connectionDrained() { isAcknowledged = hasReadBody && unacknowledgedBodyBytes == 0 }
+
+  func reportMovement() {
+    let total = acknowledgedBodyBytes + max(reader.receivedBytes, wireBytes)
+    guard total > reportedMovement else { return }
+    supervisor?.moved(bytes: total - reportedMovement)
+    reportedMovement = total
   }
 
   /// Returns nil if the body cannot be read.
   func upload(into buffer: UnsafeMutableRawBufferPointer) -> Int? {
     var count = 0
     guard reading({ count = try upload?.read(into: buffer) ?? 0 }) else { return nil }
-    uploadedBytes += count
-    onUpload?(uploadedBytes)
+    readBodyBytes += count
+    // A fast upload would otherwise show its progress only ten times a second.
+    if let connection, connection.transferCount == 1, let socket = connection.socket {
+      connection.credit([self], by: socket.reading)
+    }
     return count
   }
 
   func pauses() -> Bool { reader.usesSink && resume.flatMap { sink?.pauses(until: $0) } == true }
 
-  func readHeader(_ line: UnsafeRawBufferPointer) -> Bool { reading { try reader.readHeader(line) } }
+  func readHeader(_ line: UnsafeRawBufferPointer) -> Bool {
+    if !hasReply, !line.isEmpty { connection?.replyBegan(to: self) }
+    return reading { try reader.readHeader(line) }
+  }
 
   func readBody(_ bytes: UnsafeRawBufferPointer) -> Bool { reading { try reader.readBody(bytes) } }
 
@@ -75,6 +156,12 @@ final class CurlTransfer: @unchecked Sendable {
   /// Ends the transfer, and returns the task to wake.
   func end() -> Waiter? {
     _ = flush()
+    if wasRefused {
+      error = error?.kind == .cancelled ? TransportError(.cancelled, stage: .notSent) : .streamRefused
+    }
+    // The reply can overtake the last look at the socket.
+    if error == nil, hasReadBody { acknowledged(bodyBytes: unacknowledgedBodyBytes) }
+    connection.take()?.transferEnded(self, isWhole: error == nil && hasReply, at: SystemClock.seconds)
     (handle, resume) = (nil, nil)
     return waiter.take()
   }
@@ -83,6 +170,18 @@ final class CurlTransfer: @unchecked Sendable {
   func response() throws -> HTTPResponse {
     if let error { throw error }
     return try reader.finish()
+  }
+
+  private func confirmDeparture() -> Bool {
+    do {
+      try supervisor?.confirmDeparture()
+      return true
+    } catch {
+      var reason = TransportError(.cancelled, stage: .notSent)
+      reason.refusal = error
+      abort(reason)
+      return false
+    }
   }
 
   private func reading(_ step: () throws -> Void) -> Bool {

@@ -25,5 +25,8 @@ public final class CurlTransport: Transport {
     }
     return try transfer.response()
   }
+
+  /// Retires each connection whose source address is no longer the one for its peer, or all if the device went offline.
+  public func networkChanged(_ change: NetworkChange) { loop.networkChanged(change) }
 }
 #endif

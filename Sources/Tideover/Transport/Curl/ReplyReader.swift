@@ -13,7 +13,7 @@ struct ReplyReader {
   private var headerBytes: Int = 0
   private(set) var hasWholeHead: Bool = false
   private var declaredLength: Int?
-  private var receivedBytes: Int = 0
+  private(set) var receivedBytes: Int = 0
   private var inflaters: [Inflater] = []
 
   private let sink: (any ResponseSink)?

@@ -10,7 +10,6 @@ final class SocketWatcher {
   private struct Connection {
     /// The events that epoll is watching for; 0 if it does not know the socket.
     var events: UInt32 = 0
-    var localPort: Int32?
     /// A paused transfer's socket is not watched either, but its unread bytes are the reply.
     var isPaused: Bool = false
     /// In nanoseconds of uptime; nil while libcurl is using it.
@@ -21,6 +20,8 @@ final class SocketWatcher {
   private static let settlingNanoseconds: UInt64 = 20_000_000
 
   private static let readable: UInt32 = EPOLLIN.rawValue | EPOLLRDHUP.rawValue
+
+  let table: ConnectionTable = ConnectionTable()
 
   private let epoll: Int32
   private var events: [epoll_event] = Array(repeating: epoll_event(), count: 512)
@@ -43,10 +44,12 @@ final class SocketWatcher {
     guard descriptor >= 0 else { return descriptor }
     connections += repeatElement(nil, count: max(Int(descriptor) + 1 - connections.count, 0))
     self[descriptor] = Connection()
+    table.opened(descriptor)
     return descriptor
   }
 
   func close(_ descriptor: Int32) {
+    table.closed(descriptor)
     corked[descriptor] = nil
     if self[descriptor]?.events != 0 { unregister(descriptor) }
     self[descriptor] = nil
@@ -66,8 +69,8 @@ final class SocketWatcher {
     register(descriptor, Self.readable)
   }
 
-  func setPaused(_ isPaused: Bool, localPort: Int32) {
-    guard let descriptor = descriptor(localPort: localPort) else { return }
+  func setPaused(_ isPaused: Bool, _ connection: CurlConnection?) {
+    guard let descriptor = connection?.socket?.descriptor else { return }
     self[descriptor]?.isPaused = isPaused
     // A reused connection can send, read and pause in one step, before libcurl has said that it is in use.
     if self[descriptor]?.idleSince != nil {
@@ -80,17 +83,16 @@ final class SocketWatcher {
   ///
   /// libcurl 7.88 sends an HTTP/2 body one step after its head. If the server has answered by then, as a gateway does
   /// with a 401, it throws the reply away, and the write would be `unknown` for no reason.
-  func cork(localPort: Int32) {
-    guard let descriptor = descriptor(localPort: localPort) else { return }
+  func cork(_ socket: TCPSocket) {
     // Each request starts the count again, or the cork could come out between its head and its body.
-    if corked.updateValue(1, forKey: descriptor) == nil { setCork(descriptor, 1) }
+    if corked.updateValue(1, forKey: socket.descriptor) == nil { socket.setCorked(true) }
   }
 
   /// Waits, then passes each ready descriptor to `ready` with its `CURL_CSELECT_` flags.
   func wait(milliseconds: Int32, didWake: () -> Void, ready: (Int32, Int32) -> Void) {
     for (descriptor, waits) in corked {
       corked[descriptor] = waits == 0 ? nil : waits - 1
-      if waits == 0 { setCork(descriptor, 0) }
+      if waits == 0 { TCPSocket(descriptor: descriptor).setCorked(false) }
     }
     let count = epoll_wait(epoll, &events, Int32(events.count), corked.isEmpty ? milliseconds : 0)
     didWake()
@@ -117,24 +119,6 @@ final class SocketWatcher {
     set { if connections.indices.contains(Int(descriptor)) { connections[Int(descriptor)] = newValue } }
   }
 
-  private func descriptor(localPort: Int32) -> Int32? {
-    for descriptor in 0..<Int32(connections.count) where self[descriptor].map({ $0.localPort == nil }) == true {
-      // The port is at the same place in both kinds of address.
-      var address = sockaddr_in()
-      var length = socklen_t(MemoryLayout<sockaddr_in>.size)
-      _ = withUnsafeMutableBytes(of: &address) {
-        getsockname(descriptor, $0.baseAddress?.assumingMemoryBound(to: sockaddr.self), &length)
-      }
-      if address.sin_port != 0 { self[descriptor]?.localPort = Int32(UInt16(bigEndian: address.sin_port)) }
-    }
-    return connections.firstIndex { $0?.localPort == localPort }.map(Int32.init)
-  }
-
-  private func setCork(_ descriptor: Int32, _ value: Int32) {
-    var value = value
-    setsockopt(descriptor, Int32(IPPROTO_TCP), TCP_CORK, &value, 4)
-  }
-
   private func register(_ descriptor: Int32, _ flags: UInt32) {
     let known = self[descriptor]?.events ?? 0
     guard flags != known else { return }
@@ -152,6 +136,7 @@ final class SocketWatcher {
   }
 
   private func retire(_ descriptor: Int32) {
+    table.shutDown(descriptor)
     unregister(descriptor)
     shutdown(descriptor, Int32(SHUT_RDWR))
     var scrap = [UInt8](repeating: 0, count: 64 << 10)

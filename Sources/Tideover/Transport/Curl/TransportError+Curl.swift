@@ -3,6 +3,13 @@ internal import CCurl
 import Foundation
 
 extension TransportError {
+  static let streamRefused: TransportError = TransportError(
+    .connectionRetired, stage: .notSent, detail: "The server is closing the connection, and did not take the request.")
+
+  static func closedEarly(stage: Stage) -> TransportError {
+    TransportError(.connectionLost, stage: stage, detail: "The connection closed before any reply.")
+  }
+
   init(curl code: CURLcode, systemError: Int32, stage: Stage, detail: String) {
     var (stage, detail) = (stage, detail)
     var kind: Kind = stage == .replying ? .damagedReply : .connectionLost

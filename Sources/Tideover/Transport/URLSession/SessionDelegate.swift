@@ -40,7 +40,7 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
     _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
     totalBytesExpectedToSend: Int64
   ) {
-    exchange(for: task)?.onUpload?(Int(totalBytesSent))
+    exchange(for: task)?.sent(bytes: Int(bytesSent), total: Int(totalBytesSent))
   }
 
   func urlSession(
@@ -70,7 +70,7 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
 
   #if canImport(Darwin)
   func urlSession(_ session: URLSession, task: URLSessionTask, didFinishCollecting metrics: URLSessionTaskMetrics) {
-    exchange(for: task)?.receive(transactionsBegan: metrics.transactionMetrics.map { $0.requestStartDate != nil })
+    exchange(for: task)?.receive(metrics.transactionMetrics.map(TransactionFacts.init))
   }
   #endif
 

@@ -11,7 +11,8 @@ final class SessionExchange: Sendable {
     var response: HTTPResponse?
     var refusal: TransportError?
     var isCancelled: Bool = false
-    var isProvedUnsent: Bool = false
+    var isAbandoned: Bool = false
+    var transactions: [TransactionFacts] = []
     var endsAtHead: Bool = false
     var usesSink: Bool = false
     var isPaused: Bool = false
@@ -19,15 +20,22 @@ final class SessionExchange: Sendable {
   }
 
   private let state: Locked<State> = Locked(State())
-  let onUpload: (@Sendable (Int) -> Void)?
-
+  private let onUpload: (@Sendable (Int) -> Void)?
+  private let didHear: @Sendable () -> Void
+  private let supervisor: (any RequestSupervisor)?
+  private let isRepeatable: Bool
+  private let isWrite: Bool
   private let pauseOrder: Locked<Void> = Locked(())
   private let sink: (any ResponseSink)?
   private let method: HTTPMethod
   private let maxBodyBytes: Int
   private let maxHeaderBytes: Int
 
-  init(_ context: TransportContext, maxHeaderBytes: Int) {
+  init(_ context: TransportContext, maxHeaderBytes: Int, didHear: @escaping @Sendable () -> Void) {
+    self.didHear = didHear
+    supervisor = context.supervisor
+    isRepeatable = context.isRepeatable
+    isWrite = context.isWrite || context.request.method.isWrite
     (sink, onUpload) = (context.sink, context.onUpload)
     method = context.request.method
     maxBodyBytes = context.maxBodyBytes
@@ -46,8 +54,24 @@ final class SessionExchange: Sendable {
 
   func cancel() { state.withLock { $0.isCancelled = true } }
 
+  /// Returns whether the task should stop, which it should if the queue can start the request again.
+  func abandonForNetworkChange() -> Bool {
+    let feedsReader = sink?.mayPause == true
+    return state.withLock { state in
+      state.isAbandoned = isRepeatable && !state.isCancelled && !(state.usesSink && feedsReader)
+      return state.isAbandoned
+    }
+  }
+
+  /// URLSession counts what it has handed to the system, which is the nearest that it has to what was acknowledged.
+  func sent(bytes: Int, total: Int) {
+    onUpload?(total)
+    supervisor?.moved(bytes: bytes)
+  }
+
   /// Returns false if the task should stop.
   func receive(head: URLResponse) -> Bool {
+    didHear()
     guard let head = head as? HTTPURLResponse else { return refuse(.damaged("The reply is not HTTP.")) }
     var response = HTTPResponse(status: head.statusCode)
     var size = 0
@@ -74,6 +98,8 @@ final class SessionExchange: Sendable {
 
   /// Returns false if the task should stop.
   func receive(body data: Data) -> Bool {
+    didHear()
+    if sink == nil { supervisor?.moved(bytes: data.count) }
     let (usesSink, fits) = state.withLock { state in
       state.receivedBytes += data.count
       let fits = state.refusal == nil && (state.usesSink || state.receivedBytes <= maxBodyBytes)
@@ -104,10 +130,8 @@ final class SessionExchange: Sendable {
     }
   }
 
-  /// Takes, for each transaction in the task's metrics, whether it began its request.
-  func receive(transactionsBegan: [Bool]) {
-    state.withLock { $0.isProvedUnsent = !transactionsBegan.contains(true) }
-  }
+  /// Takes the task's metrics.
+  func receive(_ transactions: [TransactionFacts]) { state.withLock { $0.transactions = transactions } }
 
   /// Records why the task is about to be stopped, and returns false.
   func refuse(_ error: TransportError) -> Bool {
@@ -123,8 +147,10 @@ final class SessionExchange: Sendable {
   private func outcome(of state: State, error: (any Error)?) throws -> HTTPResponse {
     if let refusal = state.refusal { throw refusal }
     if let error {
-      let stage: TransportError.Stage = state.response != nil ? .replying : state.isProvedUnsent ? .notSent : .sent
-      throw TransportError(session: error as NSError, stage: stage, isWrite: method.isWrite)
+      let isUnsent = TransactionFacts.proveUnsent(state.transactions, error: error as NSError)
+      let stage: TransportError.Stage = state.response != nil ? .replying : isUnsent ? .notSent : .sent
+      if state.isAbandoned { throw TransportError.networkChanged(stage: stage) }
+      throw TransportError(session: error as NSError, stage: stage, isWrite: isWrite)
     }
     guard let response = state.response else { throw TransportError(.connectionLost, stage: .sent) }
     let hasPlainBody =

@@ -6,8 +6,19 @@ import FoundationNetworking
 
 /// The transport for Apple platforms. It also builds on Linux, whose URLSession cannot keep every delivery rule.
 public final class URLSessionTransport: Transport {
-  private let session: URLSession
-  private let delegate: SessionDelegate
+  private struct State {
+    let configuration: URLSessionConfiguration
+    /// Where new requests go. Nil until the next one needs a session.
+    var current: ManagedSession?
+    /// The requests in flight, in this session and in those that it has replaced.
+    var running: [ObjectIdentifier: (exchange: SessionExchange, task: URLSessionTask)] = [:]
+  }
+
+  /// In seconds. It is over eleven days, and still fits where Linux's URLSession counts milliseconds.
+  private static let maxTimeout: Double = 1e6
+
+  private let options: TransportOptions
+  private let state: Locked<State>
 
   /// Makes a transport from a copy of `configuration` with the cache, cookies and stored credentials turned off.
   public init(
@@ -22,33 +33,79 @@ public final class URLSessionTransport: Transport {
     own.httpShouldSetCookies = false
     own.urlCredentialStorage = nil
     if !options.proxy.isSystem { own.connectionProxyDictionary = options.proxy.sessionSettings }
-    delegate = SessionDelegate(options: options)
-    session = URLSession(configuration: own, delegate: delegate, delegateQueue: nil)
+    self.options = options
+    state = Locked(State(configuration: own))
   }
-
-  deinit { session.finishTasksAndInvalidate() }
 
   /// Sends one request.
   public func send(_ context: TransportContext) async throws -> HTTPResponse {
     var (checked, url) = try context.checkedRequest()
-    try delegate.options.checkSupport(for: url.origin)
+    try options.checkSupport(for: url.origin)
     let upload = try checked.body.flatMap { $0.data == nil ? try UploadFile($0) : nil }
     if upload != nil {
       checked.body = nil
       checked.headers["Content-Length"] = nil
     }
     var request = try URLRequest(checked)
-    request.timeoutInterval = min(context.timeout.seconds, 1e6) + 1
+    // URLSession's timer runs on during a suspension, so where the queue keeps the time it is left to the queue.
+    request.timeoutInterval = min(context.supervisor == nil ? context.timeout.seconds : .infinity, Self.maxTimeout) + 1
     request.httpShouldHandleCookies = false
     guard !Task.isCancelled else { throw TransportError(.cancelled, stage: .notSent) }
+
+    let origin = url.origin
+    let managed = session(for: context, to: origin)
+    let exchange = SessionExchange(context, maxHeaderBytes: options.maxHeaderBytes) { [health = managed.health] in
+      health.withLock { $0.heard(from: origin, at: SystemClock.seconds) }
+    }
+    var failure: TransportError.Kind?
+    defer {
+      managed.health.withLock { $0.requestEnded(to: origin, failure: failure, at: SystemClock.seconds) }
+      withExtendedLifetime(upload) {}
+    }
     // The callback API, because the async one can deadlock on cancellation on Linux.
-    let task = upload.map { session.uploadTask(with: request, fromFile: $0.url) } ?? session.dataTask(with: request)
-    let exchange = SessionExchange(context, maxHeaderBytes: delegate.options.maxHeaderBytes)
-    defer { withExtendedLifetime((self, upload)) {} }
+    let task =
+      upload.map { managed.session.uploadTask(with: request, fromFile: $0.url) }
+      ?? managed.session.dataTask(with: request)
+    do { return try await run(task, as: exchange, in: managed) } catch let error as TransportError {
+      failure = error.kind
+      throw error
+    }
+  }
+
+  /// Sends later requests to a new session, and ends the ones that can start again there. Other writes finish where
+  /// they are.
+  public func networkChanged(_ change: NetworkChange) {
+    let (_, running) = state.withLock { ($0.current.take(), Array($0.running.values)) }
+    for (exchange, task) in running where exchange.abandonForNetworkChange() { task.cancel() }
+  }
+
+  private func session(for context: TransportContext, to origin: Origin) -> ManagedSession {
+    let now = SystemClock.seconds
+    let isFragile = (context.isWrite || context.request.method.isWrite) && context.restartRule != .onSuspicion
+    // The old session is returned too, so that it is released outside the lock.
+    let (session, _) = state.withLock { state in
+      let old = state.current
+      let isSuspect = old?.health.withLock {
+        $0.isSuspect(for: origin, isFragile: isFragile, isOffline: context.needsNewConnection, at: now)
+      }
+      let session =
+        (isSuspect == true ? nil : old) ?? ManagedSession(configuration: state.configuration, options: options)
+      state.current = session
+      session.health.withLock { $0.requestBegan(to: origin, at: now) }
+      return (session, old)
+    }
+    return session
+  }
+
+  private func run(_ task: URLSessionTask, as exchange: SessionExchange, in managed: ManagedSession) async throws
+    -> HTTPResponse
+  {
+    state.withLock { $0.running[ObjectIdentifier(exchange)] = (exchange, task) }
+    defer { state.withLock { $0.running[ObjectIdentifier(exchange)] = nil } }
     return try await withTaskCancellationHandler {
       try await withCheckedThrowingContinuation { continuation in
         guard exchange.begin(continuation) else { return task.cancel() }
-        delegate.register(exchange, for: task)
+        managed.delegate.register(exchange, for: task)
         task.resume()
       }
     } onCancel: {

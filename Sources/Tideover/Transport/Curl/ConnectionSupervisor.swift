@@ -1,0 +1,267 @@
+#if os(Linux)
+/// Decides when a connection is given up, and what becomes of the transfers on it.
+///
+/// It acts on sockets itself, and leaves `actions` for what has to go through libcurl. It keeps three rules:
+/// - A write that cannot be repeated starts only when every connection that it could get has just shown life.
+/// - Such a write is never ended on suspicion, since its reply may still come.
+/// - When a write is ended, none of it is left in the kernel to be delivered later.
+final class ConnectionSupervisor {
+  enum Action {
+    /// Hand a transfer that was held back to libcurl.
+    case start(CurlTransfer)
+    /// Take a transfer from libcurl. Its error has been set.
+    case end(CurlTransfer)
+    /// Keep later transfers off all the connections that exist.
+    case replacePool
+    /// Let libcurl look at every transfer. With 8.23, the last stream that a GOAWAY accepts can otherwise sleep on.
+    case visitAll
+  }
+
+  /// A cancelled write that waits for its bytes to be acknowledged, so that its connection need not be reset.
+  private struct Withdrawal {
+    let transfer: CurlTransfer
+    /// The connection's count of acknowledged bytes once the write's have been.
+    let lastByte: Int
+    let endsAt: Double
+  }
+
+  /// How often busy connections are looked at. A quicker request costs no system call.
+  private static let checkInterval: Double = 0.1
+  /// How often to look while a write waits for an acknowledgement, since the kernel has no event for one.
+  private static let waitInterval: Double = 0.004
+  /// The longest that a write waits for a probe's answer, however slow the path has been.
+  private static let maxProofTime: Double = 1
+  /// The longest that a cancellation is put off. The scheduler waits a second for it.
+  private static let maxWithdrawalTime: Double = 0.3
+  /// Once a connection is silent, probes only use up the kernel's count. At this pace that lasts for ten minutes.
+  private static let silentProbeInterval: Double = 5
+  /// libcurl's own limit, which it measures on a clock that stops during sleep.
+  private static let maxIdleTime: Double = 118
+
+  var actions: [Action] = []
+  var poolNumber: Int = 0
+
+  private let connections: ConnectionTable
+  private var held: [(transfer: CurlTransfer, since: Double)] = []
+  /// The connections that held writes are waiting to hear from.
+  private var probed: [CurlConnection] = []
+  private var withdrawals: [Withdrawal] = []
+  private var nextFullCheck: Double = .infinity
+  private var nextQuickCheck: Double = .infinity
+  private var lastAdmission: Double = 0
+
+  init(connections: ConnectionTable) { self.connections = connections }
+
+  /// When `check` is next needed.
+  var nextCheck: Double { min(nextFullCheck, nextQuickCheck) }
+
+  /// Returns whether a new transfer may go to libcurl now. If not, a `start` action follows.
+  func admit(_ transfer: CurlTransfer, at now: Double) -> Bool {
+    if now - lastAdmission > 1 { dropOldConnections(at: now) }
+    lastAdmission = now
+    nextFullCheck = min(nextFullCheck, now + Self.checkInterval)
+    guard transfer.needsTrustedConnection, probeUntrusted(to: transfer.url.origin, at: now) else { return true }
+    held.append((transfer, now))
+    nextQuickCheck = min(nextQuickCheck, now + Self.waitInterval)
+    return false
+  }
+
+  /// Ends a transfer that its task no longer wants.
+  func cancel(_ transfer: CurlTransfer, among active: () -> [CurlTransfer], at now: Double) {
+    guard let connection = transfer.connection, let socket = connection.socket else { return cancel(transfer) }
+    let reading = socket.reading
+    connection.health.observe(reading, at: now)
+    guard connection.transferCount > 1 else {
+      let holdsWrite = transfer.isWrite && socket.unacknowledgedBytes > 0
+      // libcurl would leave an HTTP/2 connection in the pool, however dead.
+      if connection.isMultiplexed == false || holdsWrite || connection.health.isOverdue { connection.reset() }
+      return cancel(transfer)
+    }
+    guard transfer.isWrite, !transfer.isAcknowledged, case let unacknowledged = socket.unacknowledgedBytes,
+      unacknowledged > 0
+    else { return cancel(transfer) }
+
+    let sharing = active().filter { $0.connection === connection }
+    // A request whose end never reached libcurl can never be whole, so it is no reason to end another write.
+    if !transfer.hasReadBody, sharing.contains(where: { !$0.isUnwanted && !$0.mayRestart(because: .onSuspicion) }) {
+      return cancel(transfer)
+    }
+    guard transfer.hasReadBody, !connection.health.isOverdue else { return reset(connection, for: transfer, sharing) }
+    withdrawals.append(
+      Withdrawal(
+        transfer: transfer, lastByte: reading.acknowledgedBytes + unacknowledged, endsAt: now + Self.maxWithdrawalTime))
+    nextQuickCheck = min(nextQuickCheck, now + Self.waitInterval)
+  }
+
+  func networkChanged(_ change: NetworkChange, active: [CurlTransfer]) {
+    // A lost carrier leaves addresses and routes as they were.
+    let wentOffline = change.previous.isOnline && !change.current.isOnline
+    let groups = Self.byConnection(active)
+    for connection in connections.all where connection.socket != nil && !connection.origin.isLoopback {
+      guard wentOffline || !connection.isOnCurrentPath else { continue }
+      retire(connection, groups[ObjectIdentifier(connection)] ?? [], because: .onNetworkChange)
+    }
+  }
+
+  func check(active: [CurlTransfer], at now: Double) {
+    let groups = Self.byConnection(active)
+    if nextFullCheck <= now {
+      for transfers in groups.values { checkConnection(of: transfers, at: now) }
+      if active.contains(where: { $0.connection?.isMultiplexed == true }) { actions.append(.visitAll) }
+      let isWatching = !held.isEmpty || active.contains { !$0.isOpenStream }
+      nextFullCheck = isWatching ? now + Self.checkInterval : .infinity
+    }
+    checkWithdrawals(groups, at: now)
+    checkProbed(at: now)
+    nextQuickCheck = held.isEmpty && probed.isEmpty && withdrawals.isEmpty ? .infinity : now + Self.waitInterval
+  }
+
+  // MARK: Busy connections
+
+  private func checkConnection(of transfers: [CurlTransfer], at now: Double) {
+    guard let connection = transfers.first?.connection else { return }
+    for transfer in transfers where transfer.wasRefused { end(transfer, with: .streamRefused) }
+    guard let socket = connection.socket else {
+      // libcurl is making a new connection, only to be stopped from sending on it.
+      for transfer in transfers { end(transfer, with: .closedEarly(stage: transfer.stage)) }
+      return
+    }
+    // It may be quiet for hours, and could not be restarted anyway.
+    guard !transfers.allSatisfy(\.isOpenStream) else { return connection.probe(every: nil) }
+
+    let reading = socket.reading
+    connection.health.observe(reading, at: now)
+    connection.credit(transfers, by: reading)
+    let isDrained = transfers.contains { $0.isWrite && !$0.isAcknowledged } && socket.unacknowledgedBytes == 0
+    for transfer in transfers {
+      if isDrained { transfer.connectionDrained() }
+      transfer.reportMovement()
+    }
+    let isSilent = connection.health.isSilent
+    connection.probe(every: isSilent ? Self.silentProbeInterval : ConnectionHealth.probeInterval)
+    guard isSilent else { return }
+    if !connection.isRetired { dropIdleConnections(besides: connection) }
+    retire(connection, transfers, because: .onSuspicion)
+  }
+
+  /// Ends the transfers that can start again, and keeps the connection only for the others.
+  private func retire(_ connection: CurlConnection, _ transfers: [CurlTransfer], because reason: RestartRule) {
+    var ending = transfers.filter { $0.mayRestart(because: reason) }
+    if ending.count == transfers.count {
+      connection.reset()
+    } else {
+      // Left in the kernel, such a write could arrive after its own repeat, and even after a later write.
+      if connection.socket?.unacknowledgedBytes != 0 { ending.removeAll { $0.isWrite && !$0.isAcknowledged } }
+      if connection.isAvailable, connection.poolNumber == poolNumber { actions.append(.replacePool) }
+    }
+    connection.isRetired = true
+    for transfer in ending {
+      let stage = transfer.stage
+      end(transfer, with: reason == .onSuspicion ? .wentSilent(stage: stage) : .networkChanged(stage: stage))
+    }
+  }
+
+  // MARK: Cancelled writes
+
+  private func checkWithdrawals(_ groups: [ObjectIdentifier: [CurlTransfer]], at now: Double) {
+    withdrawals.removeAll { withdrawal in
+      let transfer = withdrawal.transfer
+      guard let connection = transfer.connection else { return true }
+      if connection.socket?.reading.acknowledgedBytes ?? .max >= withdrawal.lastByte {
+        cancel(transfer)
+      } else if now >= withdrawal.endsAt {
+        reset(connection, for: transfer, groups[ObjectIdentifier(connection)] ?? [])
+      } else {
+        return false
+      }
+      return true
+    }
+  }
+
+  /// Takes a cancelled write out of the kernel, which cannot be done for one stream alone.
+  private func reset(_ connection: CurlConnection, for write: CurlTransfer, _ sharing: [CurlTransfer]) {
+    connection.reset()
+    cancel(write)
+    let detail = "The connection was reset, to stop a write that was cancelled."
+    for other in sharing where other !== write {
+      let kind: TransportError.Kind = other.isUnwanted ? .cancelled : .connectionRetired
+      end(other, with: TransportError(kind, stage: other.stage, detail: detail))
+    }
+  }
+
+  // MARK: Idle connections
+
+  /// Probes each connection that a write to `origin` could get but cannot trust. Returns whether there are any.
+  private func probeUntrusted(to origin: Origin, at now: Double) -> Bool {
+    var found = false
+    for connection in connections.all where !connection.health.isTrusted(at: now) {
+      guard connection.isAvailable, connection.poolNumber == poolNumber, connection.origin == origin else { continue }
+      found = true
+      guard !probed.contains(where: { $0 === connection }) else { continue }
+      connection.health.expectAnswer(at: now)
+      connection.probe(every: ConnectionHealth.probeInterval)
+      probed.append(connection)
+    }
+    return found
+  }
+
+  private func checkProbed(at now: Double) {
+    held.removeAll { $0.transfer.waiter == nil }
+    probed.removeAll { connection in
+      if let socket = connection.socket { connection.health.observe(socket.reading, at: now) }
+      let since = held.first { $0.transfer.url.origin == connection.origin }?.since
+      if let since, connection.isAvailable, !connection.health.isTrusted(at: now) {
+        guard now - since >= min(connection.health.answerTime, Self.maxProofTime) else { return false }
+        avoid(connection)
+      }
+      if connection.transferCount == 0 { connection.rest() }
+      return true
+    }
+    held.removeAll { transfer, _ in
+      guard !probed.contains(where: { $0.origin == transfer.url.origin }) else { return false }
+      actions.append(.start(transfer))
+      return true
+    }
+  }
+
+  /// Keeps new transfers off a connection that is only doubtful. Those that are on it stay.
+  private func avoid(_ connection: CurlConnection) {
+    connection.isRetired = true
+    if connection.transferCount == 0 {
+      connection.reset()
+    } else if connection.poolNumber == poolNumber {
+      actions.append(.replacePool)
+    }
+  }
+
+  /// What silenced one connection has probably silenced the others, and each would take seconds to find out.
+  private func dropIdleConnections(besides silent: CurlConnection) {
+    for connection in connections.all where connection.transferCount == 0 && connection.origin == silent.origin {
+      connection.reset()
+    }
+  }
+
+  private func dropOldConnections(at now: Double) {
+    for connection in connections.all where connection.transferCount == 0 {
+      if now - connection.health.lastHeardAt > Self.maxIdleTime { connection.reset() }
+    }
+  }
+
+  private func cancel(_ transfer: CurlTransfer) {
+    end(transfer, with: TransportError(.cancelled, stage: transfer.stage))
+  }
+
+  private func end(_ transfer: CurlTransfer, with error: TransportError) {
+    transfer.abort(error)
+    actions.append(.end(transfer))
+  }
+
+  private static func byConnection(_ transfers: [CurlTransfer]) -> [ObjectIdentifier: [CurlTransfer]] {
+    var groups: [ObjectIdentifier: [CurlTransfer]] = [:]
+    for transfer in transfers {
+      if let connection = transfer.connection { groups[ObjectIdentifier(connection), default: []].append(transfer) }
+    }
+    return groups
+  }
+}
+#endif
