@@ -5,7 +5,7 @@ PYTHON_TOOLS := .build/python/installed
 PACKAGE := .build/tide-linux-$(shell uname -m)
 PREFIX ?= /usr/local
 
-.PHONY: build demo sample install package test test-sample check-ios check-package check-workflow docs
+.PHONY: build demo sample install package test test-newest-curl test-sample check-ios check-package check-workflow docs
 .PHONY: check-api check-oldest-swift tsan fuzz soak simulate lint format bench clean
 
 # With the Swift runtime linked in, tide needs no toolchain.
@@ -39,6 +39,16 @@ test: $(PYTHON_TOOLS)
 	swift build --build-tests $(STRICT)
 	Scripts/run-tests .build
 
+# Debian's libcurl is old, and newer ones behave differently. This runs the transport's tests on conda-forge's.
+NEWEST_CURL := $(CURDIR)/.build/newest-curl
+test-newest-curl:
+	@Scripts/install-packages build test
+	test -e "$(NEWEST_CURL)/lib/libcurl.so.4" || \
+		micromamba create --quiet --yes --prefix "$(NEWEST_CURL)" --channel conda-forge 'libcurl>=8.23'
+	swift build --build-tests $(STRICT)
+	LD_LIBRARY_PATH="$(NEWEST_CURL)/lib" Scripts/run-tests .build \
+		--filter 'PhoneTests|ConnectionEndTests|CurlTransportTests|RealServerTests'
+
 test-sample: $(PYTHON_TOOLS)
 	@Scripts/install-packages build
 	swift build --package-path Examples/Bank $(STRICT)
@@ -50,7 +60,7 @@ check-ios:
 	plutil -lint Sources/Tideover/PrivacyInfo.xcprivacy
 
 check-oldest-swift:
-	@Scripts/install-packages build
+	@Scripts/install-packages build python
 	Scripts/check-oldest-swift
 
 # Debian has no actionlint, so unless it is installed it comes from conda-forge.

@@ -6,7 +6,7 @@ let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [
   ("http", HTTPBenchmark.throughput), ("http2", HTTPBenchmark.http2), ("latency", HTTPBenchmark.latency),
   ("json", HTTPBenchmark.json), ("scale", ScaleBenchmark.run), ("push", PushBenchmark.run),
   ("outbox", OutboxBenchmark.run), ("transfers", TransferBenchmark.run),
-  ("images", ImageBenchmark.run),
+  ("images", ImageBenchmark.run), ("recovery", RecoveryBenchmark.run),
 ]
 try await Isolated.runIfAsked()
 let wanted = CommandLine.arguments.dropFirst()

@@ -42,21 +42,26 @@ package final class ExternalServer: Sendable {
         tls = "ssl_certificate server.pem; ssl_certificate_key server.key;"
       }
       try folder.write("www/1k", String(repeating: "x", count: 1024))
-      let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map { "\($0)_temp_path \($0);" }
-      try folder.write(
-        "nginx.conf",
-        """
-        daemon off; master_process off; pid nginx.pid; error_log stderr;
-        events { worker_connections 4096; }
-        http {
-          \(temporary.joined(separator: " "))
-          access_log off; keepalive_requests 10000000;
-          log_format brief '$connection $request_method $uri $status';
-          server { listen 127.0.0.1:\(port) \(listen); \(tls) root www; \(site) }
-        }
-        """)
-      return ["nginx", "-p", folder.url.path, "-c", "nginx.conf", "-e", "stderr"]
+      return try nginxCommand(in: folder, site: "listen 127.0.0.1:\(port) \(listen); \(tls) root www; \(site)")
     }
+  }
+
+  /// Writes a configuration with one server block, and returns the command that runs it.
+  static func nginxCommand(in folder: Folder, site: String) throws -> [String] {
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map { "\($0)_temp_path \($0);" }
+    try folder.write(
+      "nginx.conf",
+      """
+      daemon off; master_process off; pid nginx.pid; error_log stderr;
+      events { worker_connections 4096; }
+      http {
+        \(temporary.joined(separator: " "))
+        access_log off; keepalive_requests 10000000;
+        log_format brief '$connection $request_method $uri $status';
+        server { \(site) }
+      }
+      """)
+    return ["nginx", "-p", folder.url.path, "-c", "nginx.conf", "-e", "stderr"]
   }
 
   /// nghttpd serving `www/` in its folder, over TLS.
@@ -70,14 +75,14 @@ package final class ExternalServer: Sendable {
   }
 
   /// Makes an authority, and a server and a client certificate that it has signed.
-  package static func makeCertificates(in folder: Folder) async throws {
+  package static func makeCertificates(in folder: Folder, address: String = "127.0.0.1") async throws {
     let script = """
       set -e; cd "$0"
       new="openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
       $new -keyout ca.key -out ca.pem -subj /CN=authority
       for name in server client; do
         $new -keyout $name.key -out $name.pem -subj /CN=$name -CA ca.pem -CAkey ca.key \\
-          -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE
+          -addext subjectAltName=IP:\(address) -addext basicConstraints=CA:FALSE
       done
       """
     try await Child.output(of: ["sh", "-c", script, folder.url.path])

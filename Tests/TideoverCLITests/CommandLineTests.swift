@@ -10,6 +10,8 @@ struct CommandLineTests {
   @Test func demoChecksItsLedger() async throws {
     let run = try await tide("demo")
     #expect(run.status == 0 && run.output.contains("each exactly once"), "\(run.errors)")
+    #expect(run.output.contains("go silent"))
+    #expect(run.output.contains("is suspended"))
   }
 
   @Test(arguments: [

@@ -32,9 +32,8 @@ extension Child {
 #if os(Linux)
 /// Runs a shell script, with `$TIDE` set, in a private network that has only loopback.
 func inPrivateNetwork(_ script: String) async throws -> String {
-  let unshare =
-    ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"] + (getuid() == 0 ? [] : ["--map-root-user"])
-  return try await Child.output(of: ["TIDE=\(tidePath)"] + unshare + ["bash", "-ec", "ip link set lo up\n" + script])
+  try await Child.output(
+    of: ["TIDE=\(tidePath)"] + PhoneNetwork.isolating + ["bash", "-ec", "ip link set lo up\n" + script])
 }
 
 /// A pseudo-terminal for a child's standard input and standard error.

@@ -268,4 +268,20 @@ struct CacheTests {
     }
   }
   #endif
+
+  #if os(Linux)
+  @Test func aStaleReadDoesNotWaitOnAConnectionWhoseLinkIsDown() async throws {
+    try await PhoneNetwork.test { phone, route in
+      let queue = phone.makeQueue(route) { $0.cache = cache }
+      let stored = try await queue.run(Request<String>.get("/feed"))
+      try await phone.disconnect()
+      let events = queue.events
+      let stale = try await queue.run(Request<String>.get("/feed").withAge(.staleOnFailure))
+      #expect(stale.isStale)
+      #expect(stale.value == stored)
+      let first = await events.first { $0.kind == .attemptEnded }
+      #expect((first?.error as? CommandFailure)?.delivery == .notSent)
+    }
+  }
+  #endif
 }

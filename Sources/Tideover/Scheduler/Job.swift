@@ -138,6 +138,8 @@ final class Job: Timed, @unchecked Sendable {
   var isInterrupted: Bool = false
   /// Whether the process was suspended during the current attempt.
   var wasSuspended: Bool = false
+  /// Whether the network changed during the current attempt.
+  var sawNetworkChange: Bool = false
 
   private var queueIndex: Int = -1
   private var waitingIndex: Int = -1

@@ -46,6 +46,7 @@ extension Scheduler {
     job.startedAt = now
     job.startedAtInWorld = moment.world
     job.wasSuspended = false
+    job.sawNetworkChange = false
     job.originEpoch = track.origin.epoch
     job.history?.appeal = nil
     (job.isProbe, job.isOnWire, job.isInterrupted) = (isProbe, false, false)

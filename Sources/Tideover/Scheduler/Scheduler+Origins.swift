@@ -122,6 +122,7 @@ extension Scheduler {
   mutating func networkChanged(_ status: NetworkStatus) {
     if status.isOnline, !network.isOnline { networkReturned() }
     network = status
+    for job in running.elements where !job.spec.origin.isLoopback { job.sawNetworkChange = true }
     for origin in originsInOrder {
       regate(origin.tracks)
       guard origin.outage != nil, !origin.origin.isLoopback || origin.outage?.kind == .offline else { continue }

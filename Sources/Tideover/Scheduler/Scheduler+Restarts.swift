@@ -17,9 +17,12 @@ extension Scheduler {
 
   /// Whether a failed attempt counts against neither its command nor its origin. It uses up the job's allowance.
   func excuse(_ diagnosis: Diagnosis, of job: Job) -> Bool {
-    guard diagnosis.isConnectionFailure else { return false }
+    // A health check is a new job each time, so no allowance would bound it.
+    guard diagnosis.isConnectionFailure, job.spec.role != .healthCheck else { return false }
     // iOS takes back the sockets of a suspended app, and a server gives up on a client that is asleep.
     if job.wasSuspended || diagnosis.transportKind == .networkChanged { return true }
+    // A write that was left to finish on the old network, and did not. It is not sent again either way.
+    if job.sawNetworkChange, !diagnosis.mayRepeat { return true }
     guard diagnosis.transportKind == .connectionRetired else { return false }
     if now - job.startedAt >= Self.healthyConnectionTime { job.past.suspectConnections = 0 }
     job.past.suspectConnections += 1

@@ -9,7 +9,8 @@ struct Flag: Sendable, Hashable {
 
   static let help: Flag = Flag(name: "--help", short: "-h", help: "Show this help")
 
-  static let timeout: Flag = Flag(name: "--timeout", value: "S", help: "Seconds for each attempt (20)")
+  static let timeout: Flag = Flag(
+    name: "--timeout", value: "S", help: "Seconds for each attempt (20, and more while it moves)")
   static let deadline: Flag = Flag(name: "--deadline", value: "S", help: "Seconds for the whole run")
   static let concurrency: Flag = Flag(name: "--concurrency", value: "N", help: "Commands in flight (8)")
   static let keyed: Flag = Flag(name: "--keyed", help: "The server honours Idempotency-Key")

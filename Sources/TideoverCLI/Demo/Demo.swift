@@ -20,6 +20,7 @@ struct Demo: Sendable {
   let bank: DemoBank
   let queue: CommandQueue
   let oauth: OAuth2
+  let authenticator: Authenticator
   /// Each call of a listener.
   let prompts: Guarded<[IncidentKind]> = Guarded([])
 
@@ -29,6 +30,7 @@ struct Demo: Sendable {
     let store = MemoryCredentialStore(.bearer("access-1", refreshToken: "refresh-1", account: "customer"))
     let authenticator = Authenticator(for: bank.server.url, store: store) { $0.refresh = oauth.refresh }
     self.oauth = oauth
+    self.authenticator = authenticator
     queue = CommandQueue(baseURL: bank.server.url) { configuration in
       configuration.authenticator = authenticator
       configuration.coder.envelope = Envelope()
@@ -41,6 +43,7 @@ struct Demo: Sendable {
     var expected = try await deadServer() + expiredToken() + wrongPassword()
     try await applicationError()
     expected += try await lostReply() + lostReplyWithAKey() + relaunch()
+    expected += try await PhoneDemo(self).run()
     try await checkLedger(expected)
   }
 

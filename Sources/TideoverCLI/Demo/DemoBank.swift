@@ -14,6 +14,8 @@ final class DemoBank: Sendable {
     var isRefreshTokenValid: Bool = true
     var refreshes: Int = 0
     var losesNextReply: Bool = false
+    /// While this is set, requests are applied and their replies wait.
+    var holdsReplies: Bool = false
   }
 
   static let password: String = "correct horse"
@@ -24,7 +26,11 @@ final class DemoBank: Sendable {
   init() throws {
     let state = Guarded(State())
     self.state = state
-    server = try LoopbackServer { request in state.update { Self.reply(to: request, &$0) } }
+    server = try LoopbackServer { request in
+      let reply = state.update { Self.reply(to: request, &$0) }
+      for _ in 0..<10_000 where state.update({ $0.holdsReplies }) { usleep(1000) }
+      return reply
+    }
   }
 
   private static func reply(to request: HTTPRequest, _ state: inout State) -> ServerReply {

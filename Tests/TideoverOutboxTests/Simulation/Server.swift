@@ -26,7 +26,15 @@ struct Server {
     case portal
   }
 
+  /// How long it remembers an idempotency key, in seconds.
+  static let keyLifetime: Double = 3600
+
   var weather: Weather = .fine
+  var isLinkSlow: Bool = false
+  /// How many of the next requests are to meet one of a phone's faults.
+  var faultsAhead: Int = 0
+  /// When each write was applied, and under which token.
+  var receipts: [String: (time: Double, token: String?)] = [:]
   var monitor: NetworkStatus = NetworkStatus(interface: .wifi)
   /// How many times each write has been applied.
   var ledger: [String: Int] = [:]
@@ -67,16 +75,20 @@ extension World {
     if let credentials, !server.accepts(credentials) { return .success(.status(401)) }
     if intent.role == .refresh, !server.acceptsRefresh { return .success(.status(400)) }
     if intent.role == .login, !isCalm, chance(0.3) { return .success(.status(401)) }
-    if intent.method.isWrite, intent.role == .ordinary { try apply(intent) }
+    if intent.method.isWrite, intent.role == .ordinary { try apply(intent, token: credentials?.token) }
     if server.weather == .gatewayDown { return .success(.status(504)) }
     return server.weather == .flaky && chance(0.3) ? pick(faults) : .success(.ok)
   }
 
-  private func apply(_ intent: Intent) throws {
-    guard server.ledger[intent.name] == nil else {
+  private func apply(_ intent: Intent, token: String?) throws {
+    if let first = server.receipts[intent.name] {
       count("replay")
-      return try check(intent.method == .put || intent.options.idempotency != nil, "\(intent.name) was doubled")
+      let knowsKey = intent.options.idempotency.map { rules in
+        clock.seconds - first.time <= Server.keyLifetime && (!rules.isTiedToToken || token == first.token)
+      }
+      return try check(intent.method == .put || knowsKey == true, "\(intent.name) was doubled")
     }
+    server.receipts[intent.name] = (clock.seconds, token)
     server.ledger[intent.name] = 1
     guard let lane = intent.lane.map({ $0 + (intent.owner ?? "") }), let number = Int(intent.name) else { return }
     try check(server.lastInLane.updateValue(number, forKey: lane) ?? 0 < number, "\(intent.name) overtook in its lane")

@@ -28,7 +28,9 @@ struct SimulationTests {
       await Task.yield()
     }
     // A simulation in which nothing goes wrong would prove nothing.
-    let events = ["crash", "switch", "refresh", "login", "offline", "server", "auth", "uncertain", "unknown", "replay"]
+    let events =
+      ["crash", "switch", "refresh", "login", "offline", "server", "auth", "uncertain", "unknown", "replay"]
+      + ["suspension", "sleep", "address change", "silence", "slow link", "replay refused"]
     if count >= 1000 { for event in events { #expect(totals[event, default: 0] > 20, "\(event)") } }
   }
 }

@@ -1,6 +1,5 @@
 import Foundation
 import TestSupport
-import TideoverTesting
 
 @testable import Tideover
 @testable import TideoverOutbox
@@ -12,8 +11,8 @@ final class Run: Work, @unchecked Sendable {
   let job: Job
   var turn: Claim.Turn?
   var wasCancelled: Bool = false
-  /// Ends the attempt in flight early.
-  var interrupt: (() -> Void)?
+  var flight: Flight?
+  var replayGuard: ReplayGuard?
   var finished: (Result<Void, any Error>) throws -> Void = { _ in }
   var subject: (any Sendable)? { nil }
 
@@ -27,6 +26,8 @@ final class Run: Work, @unchecked Sendable {
     (spec.isExplicit, spec.isWrite, spec.isRepeatable) = (intent.options.isExplicit, plan.isWrite, plan.isRepeatable)
     spec.needsSignIn = intent.options.requiresSignIn && !intent.role.isSignIn
     (spec.timeout, spec.deadline) = (5, intent.options.deadline?.seconds ?? .infinity)
+    spec.sparesMovement = true
+    spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
     job = Job(id: id, line: line, spec: spec)
   }
 
@@ -34,12 +35,16 @@ final class Run: Work, @unchecked Sendable {
 }
 
 extension World {
-  private static let clock: ManualClock = ManualClock()
   private static let coder: Coder = Coder()
 
   func submitSomething() throws {
     var intent = Intent(name: "\(nextID())", method: pick([.get, .put, .post, .post]), url: pick(Self.origins))
-    if intent.method == .post, chance(0.5) { intent.options.idempotency = Idempotency() }
+    if intent.method == .post, chance(0.5) {
+      var rules = Idempotency()
+      rules.keyLifetime = .seconds(Server.keyLifetime)
+      rules.isTiedToToken = chance(0.3)
+      intent.options.idempotency = rules
+    }
     intent.options.isExplicit = chance(0.8)
     intent.options.requiresSignIn = intent.url == Self.origins[0]
     intent.options.priority = pick([.low, .normal, .normal, .high])
@@ -63,13 +68,14 @@ extension World {
     let run = Run(intent, id: nextID(), line: pick(lines))
     (run.job.work, run.turn, run.finished) = (run, claim?.turn, finished)
     (run.job.spec.isDurable, run.job.spec.owner) = (claim != nil, claim?.entry.account)
+    run.replayGuard = run.plan.keyRules.map { ReplayGuard($0, doubtAge: claim?.doubt(at: date)?.age, clock: clock) }
     runs[run.job.id] = run
     try send(.submit(run.job, doubt: claim?.doubt(at: date)))
     return run
   }
 
   func send(_ event: Scheduler.Event) throws {
-    scheduler.handle(event, at: Moment(world: now))
+    scheduler.handle(event, at: moment)
     for line in lines {
       let running = runs.values.count { $0.job.line === line && $0.job.phase == .running }
       try check(running <= line.limit, "the limit was exceeded")
@@ -92,10 +98,10 @@ extension World {
     case .submitted:
       break
     case .start(let ticket):
-      run.interrupt = nil
+      run.flight = nil
       after(span(0...0.05)) { [self] in try transmit(run, ticket) }
     case .interrupt:
-      run.interrupt?()
+      try interrupt(run)
     case .reconcile(let serial, _):
       after(span(0...1)) { [self] in
         let truth: Scheduler.Finding = server.ledger[run.intent.name] == nil ? .notApplied : .applied {}
@@ -106,7 +112,7 @@ extension World {
     case .renew(let generation, let failure):
       try update { $0.rejected(generation: generation, failure) }
     case .finish(let outcome, _):
-      (runs[run.job.id], run.interrupt) = (nil, nil)
+      (runs[run.job.id], run.flight) = (nil, nil)
       switch outcome {
       case .success, .applied: try run.finished(.success(()))
       case .cancelled: try run.finished(.failure(CancellationError()))
@@ -121,7 +127,12 @@ extension World {
         try table.mark(
           $0, attempt: ticket.startCount, isRestart: ticket.isRestart, isInDoubt: ticket.isInDoubt, at: date)
       } ?? true
-    guard isMarked, scheduler.mayTransmit(run.job, serial: ticket.serial, at: now) else {
+    do { try run.replayGuard?.check(token: ticket.credentials?.token, isReplay: ticket.isInDoubt) } catch {
+      count("replay refused")
+      let judge = Judge(plan: run.plan, coder: Self.coder, record: .init(), isInDoubt: true, clock: clock)
+      return try fail(run, ticket, judge.judge(error, wasInterrupted: false))
+    }
+    guard isMarked, scheduler.mayTransmit(run.job, serial: ticket.serial, at: clock.seconds) else {
       return try end(run, ticket, .failure(TransportError(.cancelled, stage: .notSent)))
     }
     try check(!run.wasCancelled, "\(run.intent.name) was sent after it was cancelled")
@@ -129,24 +140,37 @@ extension World {
       try check(run.intent.owner ?? sender == sender, "\(run.intent.name) went out as \(sender)")
       run.intent.owner = sender
     }
-    let result = try serve(run.intent, ticket.credentials)
-    var hasEnded = false
-    func finish(after delay: Double, _ result: Result<HTTPResponse, TransportError>) {
-      after(delay) { [self] in
-        guard !hasEnded else { return }
-        hasEnded = true
-        try end(run, ticket, result)
-      }
+    try check(clock.seconds < run.job.deadline, "\(run.intent.name) was sent after its deadline")
+    let flight = Flight(ticket, result: try serve(run.intent, ticket.credentials))
+    run.flight = flight
+    if server.faultsAhead > 0, !isCalm {
+      server.faultsAhead -= 1
+      after(span(0...0.05), strikePhone)
     }
-    if let result { finish(after: chance(0.1) ? span(0...4) : span(0...0.2), result) }
+    guard let result = flight.result else { return }
+    if server.isLinkSlow, case .success = result { return trickle(run, flight, seconds: Int(span(6...12))) }
+    after(chance(0.1) ? span(0...4) : span(0...0.2)) { [self] in if !flight.isSilent { try land(run, flight, result) } }
+  }
+
+  /// Ends a flight, unless it has ended already.
+  func land(_ run: Run, _ flight: Flight, _ result: Result<HTTPResponse, TransportError>) throws {
+    guard run.flight === flight else { return }
+    run.flight = nil
+    try end(run, flight.ticket, result)
+  }
+
+  private func interrupt(_ run: Run) throws {
+    guard let flight = run.flight else { return }
+    let isTimeout = run.job.phase == .running && run.job.ending == nil
+    try check(!(isTimeout && flight.isMoving), "\(run.intent.name) timed out while it was moving")
     // Now and then a transport is slow to stop.
-    run.interrupt = { [self] in finish(after: chance(0.1) ? 2 : 0, .failure(TransportError(.cancelled, stage: .sent))) }
+    after(chance(0.1) ? 2 : 0) { [self] in try land(run, flight, .failure(TransportError(.cancelled, stage: .sent))) }
   }
 
   private func end(_ run: Run, _ ticket: Scheduler.Ticket, _ result: Result<HTTPResponse, TransportError>) throws {
     var record = Exchange.Record(delivery: .unknown, wasAuthorized: ticket.credentials != nil, reachedTransport: true)
     var judge: Judge {
-      Judge(plan: run.plan, coder: Self.coder, record: record, isInDoubt: ticket.isInDoubt, clock: Self.clock)
+      Judge(plan: run.plan, coder: Self.coder, record: record, isInDoubt: ticket.isInDoubt, clock: clock)
     }
     let diagnosis: Diagnosis
     switch result {
@@ -161,9 +185,13 @@ extension World {
       }
       diagnosis = found
     }
+    try fail(run, ticket, diagnosis)
+  }
+
+  private func fail(_ run: Run, _ ticket: Scheduler.Ticket, _ diagnosis: Diagnosis) throws {
     if let turn = run.turn {
       try table.unmark(
-        turn, attempt: ticket.number, diagnosis.reported, isInDoubt: diagnosis.leavesDoubt(after: ticket.isInDoubt))
+        turn, attempt: ticket.startCount, diagnosis.reported, isInDoubt: diagnosis.leavesDoubt(after: ticket.isInDoubt))
     }
     try send(.attemptEnded(run.job, serial: ticket.serial, .failure(diagnosis)))
   }

@@ -11,7 +11,10 @@ final class World {
   static let calm: Double = 120
 
   var random: SeededRandom
+  /// The time for which the app could run. Every step is planned in it.
   var now: Double = 0
+  var suspended: Double = 0
+  let clock: WorldClock = WorldClock()
   var server: Server = Server()
   var tally: [String: Int] = [:]
   let table: EntryTable
@@ -39,7 +42,8 @@ final class World {
     scheduler = Scheduler(policy: RecoveryPolicy(), network: .offline, seed: seed)
   }
 
-  var date: Date { Date(timeIntervalSince1970: now) }
+  var moment: Moment { Moment(world: clock.seconds, suspended: suspended) }
+  var date: Date { clock.date }
   var isCalm: Bool { now >= Self.calm }
 
   func chance(_ probability: Double) -> Bool { Double.random(in: 0..<1, using: &random) < probability }
@@ -68,6 +72,7 @@ final class World {
     try start()
     for _ in 0..<Int(span(5...30)) { after(span(0...Self.calm * span(0.01...0.9)), survives: true, submitSomething) }
     for _ in 0..<Int(span(2...14)) { after(chance(0.3) ? 0 : span(0...Self.calm - 1), survives: true, causeTrouble) }
+    for _ in 0..<Int(span(0...6)) { after(span(0...Self.calm * span(0.01...0.9)), survives: true, causePhoneTrouble) }
     after(Self.calm, survives: true, calmDown)
     try advance()
     // Each account in turn comes back, and settles what is unknown with the truth.
@@ -88,14 +93,16 @@ final class World {
   private func advance() throws {
     for _ in 0..<100_000 {
       let wake = scheduler.nextWake ?? .infinity
-      guard let step = steps.last, step.time <= wake else {
+      guard let step = steps.last, step.time + suspended <= wake else {
         guard wake.isFinite else { return }
-        now = max(now, wake)
+        now = max(now, wake - suspended)
+        clock.move(to: wake)
         try send(.tick)
         continue
       }
       steps.removeLast()
       now = max(now, step.time)
+      clock.move(to: now + suspended)
       if step.launch ?? launch == launch { try step.body() }
     }
     throw TestFailure("it never drained")
@@ -104,7 +111,7 @@ final class World {
   /// Unfinished jobs and their records hold one another, as they should in an app, so a crash has to end them.
   private func dropScheduler() {
     for job in lines.flatMap(\.jobsInOrder) { scheduler.finish(job, .cancelled) }
-    for run in runs.values { run.interrupt = nil }
+    for run in runs.values { run.flight = nil }
     scheduler.actions = []
   }
 
@@ -149,6 +156,7 @@ final class World {
 
   private func calmDown() throws {
     server.weather = .fine
+    server.isLinkSlow = false
     for line in lines { try send(.setPaused(line, false)) }
   }
 

@@ -137,4 +137,31 @@ struct IdempotencyTests {
     withExtendedLifetime(server) {}
   }
   #endif
+
+  @Test(arguments: [false, true], [false, true])
+  func aKeyTiedToItsTokenIsReplayedOnlyUnderThatToken(isTied: Bool, tokenExpires: Bool) async throws {
+    let (tokens, writes) = (TokenServer(), Locked(0))
+    let harness = Harness { request in
+      guard request.path == "/pay" else { return tokens.reply(to: request) }
+      if writes.increment() == 1 { throw TransportError.lostReply }
+      return tokenExpires && request.headers["Authorization"] == "Bearer a1" ? .status(401) : .json("1")
+    }
+    let store = MemoryCredentialStore(.bearer("a1", refreshToken: "r1", account: "A"))
+    let auth = Authenticator(for: Harness.baseURL, store: store) { $0.refresh = tokens.oauth.refresh }
+    let handle = harness.makeQueue { $0.authenticator = auth }.submit(keyed { $0.isTiedToToken = isTied })
+    try await harness.advance { handle.isFinished }
+    guard isTied, tokenExpires else { return #expect(try await handle.output() == 1) }
+    #expect(try await handle.failure().isWriteInDoubt)
+    #expect(!harness.transport.requests.contains { $0.headers["Authorization"] == "Bearer a2" })
+  }
+
+  @Test func aTiedKeyThatWasOnlyRefusedGoesOnUnderTheNewToken() async throws {
+    let tokens = TokenServer()
+    let harness = Harness { tokens.reply(to: $0) }
+    let store = MemoryCredentialStore(.bearer("expired", refreshToken: "r1", account: "A"))
+    let auth = Authenticator(for: Harness.baseURL, store: store) { $0.refresh = tokens.oauth.refresh }
+    let write = Fetch.post("/pay").with { $0.idempotency = keyed { $0.isTiedToToken = true }.options.idempotency }
+    try await harness.makeQueue { $0.authenticator = auth }.submit(write).output()
+    #expect(harness.paths == ["/pay", "/token", "/pay"])
+  }
 }

@@ -29,8 +29,6 @@ final class ConnectionSupervisor {
   private static let checkInterval: Double = 0.1
   /// How often to look while a write waits for an acknowledgement, since the kernel has no event for one.
   private static let waitInterval: Double = 0.004
-  /// The longest that a write waits for a probe's answer, however slow the path has been.
-  private static let maxProofTime: Double = 1
   /// The longest that a cancellation is put off. The scheduler waits a second for it.
   private static let maxWithdrawalTime: Double = 0.3
   /// Once a connection is silent, probes only use up the kernel's count. At this pace that lasts for ten minutes.
@@ -42,9 +40,7 @@ final class ConnectionSupervisor {
   var poolNumber: Int = 0
 
   private let connections: ConnectionTable
-  private var held: [(transfer: CurlTransfer, since: Double)] = []
-  /// The connections that held writes are waiting to hear from.
-  private var probed: [CurlConnection] = []
+  private var heldWrites: HeldWrites = HeldWrites()
   private var withdrawals: [Withdrawal] = []
   private var nextFullCheck: Double = .infinity
   private var nextQuickCheck: Double = .infinity
@@ -60,8 +56,12 @@ final class ConnectionSupervisor {
     if now - lastAdmission > 1 { dropOldConnections(at: now) }
     lastAdmission = now
     nextFullCheck = min(nextFullCheck, now + Self.checkInterval)
-    guard transfer.needsTrustedConnection, probeUntrusted(to: transfer.url.origin, at: now) else { return true }
-    held.append((transfer, now))
+    guard transfer.needsTrustedConnection else { return true }
+    let untrusted = connections.all.filter {
+      !$0.health.isTrusted(at: now) && $0.isAvailable && $0.poolNumber == poolNumber && $0.origin == transfer.url.origin
+    }
+    guard !untrusted.isEmpty else { return true }
+    heldWrites.hold(transfer, probing: untrusted, at: now)
     nextQuickCheck = min(nextQuickCheck, now + Self.waitInterval)
     return false
   }
@@ -108,12 +108,14 @@ final class ConnectionSupervisor {
     if nextFullCheck <= now {
       for transfers in groups.values { checkConnection(of: transfers, at: now) }
       if active.contains(where: { $0.connection?.isMultiplexed == true }) { actions.append(.visitAll) }
-      let isWatching = !held.isEmpty || active.contains { !$0.isOpenStream }
+      let isWatching = !heldWrites.isEmpty || active.contains { !$0.isOpenStream }
       nextFullCheck = isWatching ? now + Self.checkInterval : .infinity
     }
     checkWithdrawals(groups, at: now)
-    checkProbed(at: now)
-    nextQuickCheck = held.isEmpty && probed.isEmpty && withdrawals.isEmpty ? .infinity : now + Self.waitInterval
+    let (unanswered, released) = heldWrites.check(at: now)
+    for connection in unanswered { avoid(connection) }
+    actions += released.map(Action.start)
+    nextQuickCheck = heldWrites.isEmpty && withdrawals.isEmpty ? .infinity : now + Self.waitInterval
   }
 
   // MARK: Busy connections
@@ -189,40 +191,7 @@ final class ConnectionSupervisor {
     }
   }
 
-  // MARK: Idle connections
-
-  /// Probes each connection that a write to `origin` could get but cannot trust. Returns whether there are any.
-  private func probeUntrusted(to origin: Origin, at now: Double) -> Bool {
-    var found = false
-    for connection in connections.all where !connection.health.isTrusted(at: now) {
-      guard connection.isAvailable, connection.poolNumber == poolNumber, connection.origin == origin else { continue }
-      found = true
-      guard !probed.contains(where: { $0 === connection }) else { continue }
-      connection.health.expectAnswer(at: now)
-      connection.probe(every: ConnectionHealth.probeInterval)
-      probed.append(connection)
-    }
-    return found
-  }
-
-  private func checkProbed(at now: Double) {
-    held.removeAll { $0.transfer.waiter == nil }
-    probed.removeAll { connection in
-      if let socket = connection.socket { connection.health.observe(socket.reading, at: now) }
-      let since = held.first { $0.transfer.url.origin == connection.origin }?.since
-      if let since, connection.isAvailable, !connection.health.isTrusted(at: now) {
-        guard now - since >= min(connection.health.answerTime, Self.maxProofTime) else { return false }
-        avoid(connection)
-      }
-      if connection.transferCount == 0 { connection.rest() }
-      return true
-    }
-    held.removeAll { transfer, _ in
-      guard !probed.contains(where: { $0.origin == transfer.url.origin }) else { return false }
-      actions.append(.start(transfer))
-      return true
-    }
-  }
+  // MARK: Connections that are not to be used again
 
   /// Keeps new transfers off a connection that is only doubtful. Those that are on it stay.
   private func avoid(_ connection: CurlConnection) {

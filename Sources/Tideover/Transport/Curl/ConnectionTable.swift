@@ -9,15 +9,15 @@ final class ConnectionTable {
     let peerPort: Int32
   }
 
-  /// The sockets that have carried no request yet.
-  private var unused: Set<Int32> = []
+  /// The sockets that have carried no request yet, each with its local port once that has been asked for.
+  private var unused: [Int32: Int32] = [:]
   private var byDescriptor: [Int32: CurlConnection] = [:]
   /// Connections to different peers can have the same local port.
   private var byLocalPort: [Int32: [CurlConnection]] = [:]
 
   var all: some Collection<CurlConnection> { byDescriptor.values }
 
-  func opened(_ descriptor: Int32) { unused.insert(descriptor) }
+  func opened(_ descriptor: Int32) { unused[descriptor] = 0 }
 
   /// An idle connection has been ended, although libcurl has yet to close it.
   func shutDown(_ descriptor: Int32) {
@@ -26,7 +26,7 @@ final class ConnectionTable {
   }
 
   func closed(_ descriptor: Int32) {
-    unused.remove(descriptor)
+    unused[descriptor] = nil
     guard let connection = byDescriptor.removeValue(forKey: descriptor) else { return }
     connection.didClose()
     let port = connection.local.port
@@ -36,13 +36,15 @@ final class ConnectionTable {
 
   /// Returns nil if the socket has failed already, in which case the request is about to.
   func connection(with ends: Ends, origin: Origin, poolNumber: Int) -> CurlConnection? {
-    for descriptor in unused {
+    for (descriptor, port) in unused where port == 0 || port == ends.localPort {
       let socket = TCPSocket(descriptor: descriptor)
-      guard let local = socket.localAddress, local.port == ends.localPort, let peer = socket.peerAddress,
-        ends.match(local: local, peer: peer)
-      else { continue }
+      guard let local = socket.localAddress else { continue }
+      unused[descriptor] = local.port
+      guard local.port == ends.localPort, let peer = socket.peerAddress, ends.match(local: local, peer: peer) else {
+        continue
+      }
       let connection = CurlConnection(socket, local: local, peer: peer, origin: origin, poolNumber: poolNumber)
-      unused.remove(descriptor)
+      unused[descriptor] = nil
       byDescriptor[descriptor] = connection
       byLocalPort[local.port, default: []].append(connection)
       return connection

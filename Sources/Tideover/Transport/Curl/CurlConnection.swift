@@ -71,6 +71,7 @@ final class CurlConnection {
 
   /// Shares out what has been acknowledged and received since the last call. The kernel counts no stream apart.
   func credit(_ transfers: [CurlTransfer], by reading: ConnectionHealth.Reading) {
+    let alone = transferCount == 1 ? transfers.first : nil
     if let counted = countedAcknowledged {
       var bytes = reading.acknowledgedBytes - counted
       let uploads = transfers.filter { $0.unacknowledgedBodyBytes > 0 }
@@ -81,11 +82,11 @@ final class CurlConnection {
         bytes -= share
       }
       countedAcknowledged = reading.acknowledgedBytes
+      // Framing makes a long body seem complete early, so its last bytes show only here.
+      alone?.wireBytes += reading.acknowledgedBytes - counted
     }
     // On a slow link one TLS record can take longer than a timeout, and libcurl shows nothing of it until it is whole.
-    if transferCount == 1, let counted = countedReceived {
-      transfers.first?.wireBytes += reading.receivedBytes - counted
-    }
+    if let counted = countedReceived { alone?.wireBytes += reading.receivedBytes - counted }
     countedReceived = reading.receivedBytes
   }
 

@@ -25,7 +25,7 @@ final class CurlTransfer: @unchecked Sendable {
   var connection: CurlConnection?
   /// Its HTTP/2 stream.
   var stream: Int?
-  /// What its connection has received while carrying nothing else.
+  /// What has crossed its connection, either way, while that carried nothing else.
   var wireBytes: Int = 0
   /// Whether libcurl offered it a connection that takes no more requests, so that it has to be given another.
   var needsOtherConnection: Bool = false
@@ -120,7 +120,7 @@ final class CurlTransfer: @unchecked Sendable {
   func connectionDrained() { isAcknowledged = hasReadBody && unacknowledgedBodyBytes == 0 }
 
   func reportMovement() {
-    let total = acknowledgedBodyBytes + max(reader.receivedBytes, wireBytes)
+    let total = max(acknowledgedBodyBytes + reader.receivedBytes, wireBytes)
     guard total > reportedMovement else { return }
     supervisor?.moved(bytes: total - reportedMovement)
     reportedMovement = total

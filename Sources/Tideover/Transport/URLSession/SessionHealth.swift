@@ -7,7 +7,9 @@ struct SessionHealth {
     var requests: Int = 0
     /// When the origin was last heard, or began to be waited for.
     var quietSince: Double
-    var isSuspect: Bool = false
+    /// How long requests that were given up have waited since it was last heard. Short timeouts add up.
+    var waitedInVain: Double = 0
+    var hasLostConnection: Bool = false
   }
 
   /// How long an origin may say nothing to any of its requests.
@@ -22,9 +24,11 @@ struct SessionHealth {
   /// Whether a request must go to a new session. `isFragile` is for a write that a dead connection would leave `unknown`.
   func isSuspect(for origin: Origin, isFragile: Bool, isOffline: Bool, at now: Double) -> Bool {
     guard let activity = origins[origin] else { return origins.count >= Self.maxOrigins }
-    if activity.isSuspect || isOffline { return true }
+    if activity.hasLostConnection || isOffline { return true }
     let quietTime = now - activity.quietSince
-    return activity.requests > 0 ? quietTime >= Self.maxWait : isFragile && quietTime >= Self.maxIdleTimeForWrite
+    let isWaiting = activity.requests > 0
+    if activity.waitedInVain + (isWaiting ? quietTime : 0) >= Self.maxWait { return true }
+    return isFragile && !isWaiting && quietTime >= Self.maxIdleTimeForWrite
   }
 
   mutating func requestBegan(to origin: Origin, at now: Double) {
@@ -34,15 +38,18 @@ struct SessionHealth {
     origins[origin] = activity
   }
 
-  mutating func heard(from origin: Origin, at now: Double) { origins[origin]?.quietSince = now }
+  mutating func heard(from origin: Origin, at now: Double) {
+    origins[origin]?.quietSince = now
+    origins[origin]?.waitedInVain = 0
+  }
 
   /// `failure` is nil for a request that got its reply.
   mutating func requestEnded(to origin: Origin, failure: TransportError.Kind?, at now: Double) {
     guard var activity = origins[origin] else { return }
     activity.requests -= 1
     // The queue ends an attempt that has timed out by cancelling it.
-    let wasLeftWaiting = failure == .cancelled && now - activity.quietSince >= Self.maxWait
-    if wasLeftWaiting || failure == .timeout || failure == .connectionLost { activity.isSuspect = true }
+    if failure == .cancelled, activity.requests == 0 { activity.waitedInVain += now - activity.quietSince }
+    if failure == .timeout || failure == .connectionLost { activity.hasLostConnection = true }
     origins[origin] = activity
   }
 }
