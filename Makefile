@@ -40,14 +40,15 @@ test: $(PYTHON_TOOLS)
 	Scripts/run-tests .build
 
 # Debian's libcurl is old, and newer ones behave differently. This runs the transport's tests on conda-forge's.
+# The skipped test also drives Linux's URLSession, which on that libcurl resolves an escaped `..`.
 NEWEST_CURL := $(CURDIR)/.build/newest-curl
 test-newest-curl:
 	@Scripts/install-packages build test
 	test -e "$(NEWEST_CURL)/lib/libcurl.so.4" || \
 		micromamba create --quiet --yes --prefix "$(NEWEST_CURL)" --channel conda-forge 'libcurl>=8.23'
 	swift build --build-tests $(STRICT)
-	LD_LIBRARY_PATH="$(NEWEST_CURL)/lib" Scripts/run-tests .build \
-		--filter 'PhoneTests|ConnectionEndTests|CurlTransportTests|RealServerTests'
+	TIDEOVER_OTHER_CURL=1 LD_LIBRARY_PATH="$(NEWEST_CURL)/lib" Scripts/run-tests .build \
+		--filter 'PhoneTests|ConnectionEndTests|CurlTransportTests|RealServerTests' --skip aSegmentReachesNginx
 
 test-sample: $(PYTHON_TOOLS)
 	@Scripts/install-packages build

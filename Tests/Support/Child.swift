@@ -37,6 +37,8 @@ package final class Child: Sendable {
 
     var environment = ProcessInfo.processInfo.environment
     environment["PATH", default: "/usr/bin:/bin"] += ":/usr/sbin:/sbin"
+    // Another libcurl brings its own OpenSSL, which is meant for the tests and would break the system's tools.
+    if environment["TIDEOVER_OTHER_CURL"] != nil { environment["LD_LIBRARY_PATH"] = nil }
     let arguments = (["env"] + command).map { strdup($0) } + [nil]
     let variables = environment.map { strdup("\($0)=\($1)") } + [nil]
     defer { for pointer in arguments + variables { free(pointer) } }

@@ -174,7 +174,9 @@ extension PhoneNetwork {
     }
     let program = try FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")
     let filter = ["--testing-library", "swift-testing", "--filter", "/\(name.prefix { $0 != "(" })\\("]
-    let child = try await Child.run(["TIDEOVER_ON_PHONE=1"] + isolating + [program] + filter, within: .seconds(240))
+    let libraries = ProcessInfo.processInfo.environment["LD_LIBRARY_PATH"].map { ["LD_LIBRARY_PATH=\($0)"] } ?? []
+    let command = isolating + ["env", "TIDEOVER_ON_PHONE=1"] + libraries + [program] + filter
+    let child = try await Child.run(command, within: .seconds(240))
     let report = child.output + child.errors
     guard child.status == 0, report.contains("Test run with 1 test") else { throw TestFailure(report) }
   }

@@ -69,9 +69,12 @@ public final class Authenticator: Sendable {
 
   /// Waits up to `limit` for a refresh under way, so that a process about to exit does not lose a rotated token.
   public func finishRefresh(within limit: Duration) async {
-    let end = ContinuousClock.now + limit
-    while snapshot.phase == .busy, ContinuousClock.now < end, !Task.isCancelled {
-      try? await Task.sleep(for: .milliseconds(10))
+    // Counting the pauses, and not reading a clock, keeps a suspension from using up the limit.
+    let pause = Duration.milliseconds(10)
+    var waited = Duration.zero
+    while snapshot.phase == .busy, waited < limit, !Task.isCancelled {
+      try? await Task.sleep(for: pause)
+      waited += pause
     }
   }
 
