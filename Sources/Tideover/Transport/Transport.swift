@@ -49,7 +49,8 @@ public struct TransportContext: Sendable {
 
   /// Where the reply's body should go, in place of memory.
   public var sink: (any ResponseSink)?
-  /// To be told how many bytes of the request's body have been sent so far.
+  /// To be told how many bytes of the request's body have been sent so far; if the transport can tell, how many the
+  /// peer has acknowledged.
   public var onUpload: (@Sendable (Int) -> Void)?
 
   /// Whether the caller sends the request again if the transport gives up on its connection before the reply has begun.

@@ -3,6 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverTesting
 
 /// The faults that a phone meets without being told, made by the kernel in a private network.
 ///
@@ -126,6 +127,23 @@ struct PhoneTests {
     }
   }
 
+  @Test func aReplayThatWasStillConnectingWhenTheDeviceSleptPastItsKeyDoesNotLeave() async throws {
+    try await PhoneNetwork.test(over: [.http2]) { phone, route in
+      let clock = ManualClock()
+      let queue = phone.makeQueue(route) { $0.recovery = RecoveryCenter { $0.clock = clock } }
+      let payment = queue.submit(Call.post("/held/pay", json: 1).with { $0.idempotency = Idempotency() })
+      try await phone.waitForRequests(1)
+      try await phone.drop()
+      try await phone.changeAddress()
+      try await eventually { try await !Child.output(of: ["ss", "-Htn", "state", "syn-sent"]).isEmpty }
+      clock.suspend(for: .seconds(2 * 24 * 3600))
+      try phone.releaseReplies()
+      try await phone.stopDropping()
+      #expect(try await payment.failure().isWriteInDoubt)
+      #expect(phone.requests == ["POST /held/pay"])
+    }
+  }
+
   @Test func aWriteOutlivesALinkThatDropsForSixSeconds() async throws {
     try await PhoneNetwork.test(over: [.http2]) { phone, _ in
       let queues = PhoneNetwork.Route.secure.map { patientQueue(phone, $0) }
@@ -174,8 +192,8 @@ struct PhoneTests {
       try await eventually { try await phone.unacknowledgedBytes > 1000 }
       payment.cancel()
       #expect(try await payment.failure().isWriteInDoubt)
-      try await phone.stopDropping()
       try await phone.waitForRequests(2)
+      try await phone.stopDropping()
       try phone.releaseReplies()
       try await read.output()
       #expect(phone.requests == ["GET /held/read", "GET /held/read"])
