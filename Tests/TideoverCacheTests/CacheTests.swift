@@ -270,6 +270,21 @@ struct CacheTests {
   #endif
 
   #if os(Linux)
+  @Test func aStaleReadDoesNotWaitToConnectWhileTheMonitorSaysOffline() async throws {
+    try await PhoneNetwork.test(over: [.http2]) { phone, route in
+      let queue = phone.makeQueue(route) { configuration in
+        configuration.cache = cache
+        configuration.timeout = .seconds(3600)
+      }
+      try await queue.run(Request<String>.get("/feed"))
+      // The server is still routable, as after a lost carrier, so connecting does not fail by itself.
+      try await phone.drop()
+      try await phone.run("ip route delete default")
+      try await eventually { !SystemConnectivity.shared.status.isOnline }
+      #expect(try await queue.submit(Request<String>.get("/feed").withAge(.staleOnFailure)).output().isStale)
+    }
+  }
+
   @Test func aStaleReadDoesNotWaitOnAConnectionWhoseLinkIsDown() async throws {
     try await PhoneNetwork.test { phone, route in
       let queue = phone.makeQueue(route) { $0.cache = cache }

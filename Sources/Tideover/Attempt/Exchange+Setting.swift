@@ -18,6 +18,8 @@ extension Exchange {
     var restartRule: RestartRule
     /// Whether the monitor says that there is no network, and the origin would need one.
     var isOffline: Bool
+    /// Whether a stored reply will stand in if the attempt fails.
+    var hasFallback: Bool
     var supervisor: any AttemptSupervisor
     /// The GET that fetches the result, if an earlier attempt's write was answered with a redirect.
     var resultFetch: Redirect?

@@ -131,10 +131,7 @@ final class Exchange: Sendable {
       HopSink($0, url: url, accepted: plan.options.acceptedStatuses, monitor: setting.monitor)
     }
     context.sink = hop.sink
-    context.restartRule = setting.restartRule
-    context.isWrite = hop.request.method.isWrite || setting.restartRule == .never
-    context.needsNewConnection = setting.isOffline && setting.restartRule != .onSuspicion && context.isWrite
-    context.supervisor = self
+    setConnectionRules(for: hop, in: &context)
     if let monitor = setting.monitor, let body = hop.request.body, body.isStreamed {
       let total = body.count
       context.onUpload = { monitor.progressed(TransferProgress(isUpload: true, completedBytes: $0, totalBytes: total)) }
@@ -150,8 +147,6 @@ final class Exchange: Sendable {
       try replayGuard.check(token: token, isReplay: setting.isInDoubt)
       state.withLock { $0.keyedToken = token }
     }
-    // Another origin gets no key, so a keyed write is not repeatable there.
-    if hop.leftOrigin, setting.replayGuard != nil, hop.request.method.isWrite { context.restartRule = .never }
     guard setting.supervisor.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
     state.withLock { record in
       (hop.earlierDelivery, record.delivery) = (record.delivery, .unknown)
@@ -161,6 +156,18 @@ final class Exchange: Sendable {
       if let credentials { record.secret = credentials.token }
     }
     return context
+  }
+
+  /// Tells the transport which connections this hop may use, and when it may be ended.
+  private func setConnectionRules(for hop: Hop, in context: inout TransportContext) {
+    let hasWriteMethod = hop.request.method.isWrite
+    // Another origin gets no key, so a keyed write is not repeatable there.
+    let hasLostKey = hop.leftOrigin && hasWriteMethod && setting.replayGuard != nil
+    context.restartRule = hasLostKey ? .never : setting.restartRule
+    context.isDeclaredWrite = plan.isWrite && !plan.request.method.isWrite
+    context.needsNewConnection = setting.isOffline && context.isFragile
+    context.connectsInHaste = setting.isOffline && setting.hasFallback
+    context.supervisor = self
   }
 
   @inline(never)

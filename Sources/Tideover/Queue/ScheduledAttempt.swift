@@ -20,7 +20,7 @@ extension Exchange.Setting {
   init(_ ticket: Scheduler.Ticket, for job: Job, engine: Engine) {
     self.init(
       number: ticket.number, startCount: ticket.startCount, isRestart: ticket.isRestart, isInDoubt: ticket.isInDoubt,
-      restartRule: ticket.restartRule, isOffline: ticket.isOffline,
+      restartRule: ticket.restartRule, isOffline: ticket.isOffline, hasFallback: ticket.hasFallback,
       supervisor: ScheduledAttempt(job, serial: ticket.serial, engine: engine))
   }
 }

@@ -65,7 +65,8 @@ extension Scheduler {
       serial: job.serial, number: job.attempts, startCount: job.attempts + (job.history?.restarts ?? 0),
       isRestart: isRestart, isInDoubt: job.isInDoubt, fetchesResult: job.history?.fetchesResult == true,
       startedAt: moment.world, restartRule: restartRule(for: job),
-      isOffline: !network.isOnline && !job.spec.origin.isLoopback, credentials: credentials)
+      isOffline: !network.isOnline && !job.spec.origin.isLoopback, hasFallback: job.spec.hasFallback,
+      credentials: credentials)
     emit(.start(ticket), for: job)
   }
 

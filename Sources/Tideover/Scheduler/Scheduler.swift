@@ -68,6 +68,7 @@ struct Scheduler {
     var restartRule: RestartRule
     /// Whether the monitor says that there is no network, and the origin would need one.
     var isOffline: Bool
+    var hasFallback: Bool
     var credentials: Credentials?
   }
 

@@ -57,10 +57,15 @@ public struct TransportContext: Sendable {
   public var isRepeatable: Bool { restartRule != .never }
 
   package var restartRule: RestartRule = .never
-  /// Whether it is a write although its method may not say so.
-  var isWrite: Bool = false
+  /// Whether it was declared unrepeatable, which makes it a write whatever its method.
+  var isDeclaredWrite: Bool = false
+  var isWrite: Bool { isDeclaredWrite || request.method.isWrite }
+  /// Whether a dead connection would cost more than time, as it does for a write that cannot be repeated.
+  var isFragile: Bool { isWrite && restartRule != .onSuspicion }
   /// Whether no pooled connection can be trusted with it, because the monitor says that the device is offline.
   var needsNewConnection: Bool = false
+  /// Whether to give up on connecting soon, because the monitor says offline and a stored reply is waiting.
+  var connectsInHaste: Bool = false
   /// Nil if the transport is used without a queue.
   package var supervisor: (any RequestSupervisor)?
 

@@ -13,6 +13,9 @@ final class CurlEasy {
     var maxLookupAge: Int
   }
 
+  /// Enough for a server on the local network, which a monitor calls offline. A link with no carrier takes 3 s to fail.
+  private static let hastyConnectMilliseconds: Int = 500
+
   let handle: UnsafeMutableRawPointer
   @exclusivity(unchecked) private(set) var transfer: CurlTransfer?
   private(set) var pool: ConnectionPool?
@@ -89,6 +92,7 @@ final class CurlEasy {
     }
     set(CURLOPT_PIPEWAIT, offersHTTP2 && surroundings.waitsForMultiplexing ? 1 : 0)
     set(CURLOPT_DNS_CACHE_TIMEOUT, surroundings.maxLookupAge)
+    set(CURLOPT_CONNECTTIMEOUT_MS, transfer.connectsInHaste ? Self.hastyConnectMilliseconds : 0)
     set(CURLOPT_FRESH_CONNECT, transfer.needsNewConnection ? 1 : 0)
     set(CURLOPT_FORBID_REUSE, transfer.needsNewConnection ? 1 : 0)
 

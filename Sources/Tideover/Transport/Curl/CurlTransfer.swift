@@ -34,6 +34,9 @@ final class CurlTransfer: @unchecked Sendable {
   let createdAt: Double = SystemClock.seconds
   let isWrite: Bool
   let needsNewConnection: Bool
+  /// Whether a pooled connection has to show life before it is given this transfer.
+  let needsTrustedConnection: Bool
+  let connectsInHaste: Bool
 
   /// Asks the loop to go on reading after a pause.
   var resume: (@Sendable () -> Void)?
@@ -59,7 +62,9 @@ final class CurlTransfer: @unchecked Sendable {
     (sink, onUpload) = (context.sink, context.onUpload)
     restartRule = context.restartRule
     supervisor = context.supervisor
-    isWrite = context.isWrite || request.method.isWrite
+    isWrite = context.isWrite
+    needsTrustedConnection = context.isFragile && !context.needsNewConnection
+    connectsInHaste = context.connectsInHaste
     needsNewConnection = context.needsNewConnection
     bodyBytes = request.body?.count ?? 0
     readBodyBytes = bodyBytes
@@ -79,8 +84,6 @@ final class CurlTransfer: @unchecked Sendable {
 
   /// Whether its reply is being read by the app as it comes, so that it cannot start again.
   var isOpenStream: Bool { reader.usesSink && sink?.mayPause == true }
-
-  var needsTrustedConnection: Bool { isWrite && restartRule != .onSuspicion && !needsNewConnection }
 
   /// Whether there is proof that the server did not act on it, although it was sent.
   var wasRefused: Bool { !hasReply && stream.flatMap { connection?.hasRefused(stream: $0) } == true }

@@ -35,7 +35,7 @@ final class SessionExchange: Sendable {
     self.didHear = didHear
     supervisor = context.supervisor
     isRepeatable = context.isRepeatable
-    isWrite = context.isWrite || context.request.method.isWrite
+    isWrite = context.isWrite
     (sink, onUpload) = (context.sink, context.onUpload)
     method = context.request.method
     maxBodyBytes = context.maxBodyBytes

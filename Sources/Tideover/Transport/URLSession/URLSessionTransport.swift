@@ -81,12 +81,11 @@ public final class URLSessionTransport: Transport {
 
   private func session(for context: TransportContext, to origin: Origin) -> ManagedSession {
     let now = SystemClock.seconds
-    let isFragile = (context.isWrite || context.request.method.isWrite) && context.restartRule != .onSuspicion
     // The old session is returned too, so that it is released outside the lock.
     let (session, _) = state.withLock { state in
       let old = state.current
       let isSuspect = old?.health.withLock {
-        $0.isSuspect(for: origin, isFragile: isFragile, isOffline: context.needsNewConnection, at: now)
+        $0.isSuspect(for: origin, isFragile: context.isFragile, isOffline: context.needsNewConnection, at: now)
       }
       let session =
         (isSuspect == true ? nil : old) ?? ManagedSession(configuration: state.configuration, options: options)
