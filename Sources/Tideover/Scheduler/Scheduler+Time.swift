@@ -35,11 +35,17 @@ extension Scheduler {
       }
       rearm(job)
     }
+    let shown = Set(incidents.values.filter(\.wasShown).map(\.scope.identity))
     for origin in originsInOrder {
       // `Retry-After` is in the server's time, which has gone on.
       origin.hold?.until -= gap
       if let hold = origin.hold, hold.until <= now { endHold(origin) }
-      origin.troubleSince = origin.outage?.isConfirmed == true ? origin.troubleSince : now
+      // Trouble that the user has not been told of is old news, and has to outlast a new grace period.
+      if incidentScope(of: origin).map({ shown.contains($0.identity) }) != true {
+        origin.troubleSince = now
+        origin.outage?.isConfirmed = false
+        origin.hold?.since = now
+      }
       origin.outage?.failedProbes = 0
       hastenProbe(origin)
       regate(origin.tracks)

@@ -63,6 +63,28 @@ struct SuspensionTests {
     #expect(prompt.incidents.isEmpty)
   }
 
+  @Test func anOutageThatNobodyWasToldOfGetsANewGracePeriod() async throws {
+    let harness = Harness(replies: .failure(.refused))
+    let prompt = harness.prompt(for: .server)
+    let queue = harness.makeQueue()
+    let prefetch = queue.submit(Fetch.get("/a").with { $0.isExplicit = false })
+    await harness.advance(by: .seconds(5))
+    await harness.suspend(for: .seconds(600))
+    let read = queue.submit(Fetch.get("/b"))
+    await harness.advance(by: .seconds(1))
+    #expect(prompt.incidents.isEmpty)
+    await harness.advance(by: .seconds(2))
+    try await prompt.appears()
+    // An open prompt stays as it is.
+    await harness.suspend(for: .seconds(600))
+    await harness.advance(by: .seconds(3))
+    #expect(prompt.incidents.count == 1)
+    #expect(prompt.dismissals == 0)
+    harness.heal()
+    await harness.advance(by: .seconds(3))
+    try await [prefetch, read].allSucceed()
+  }
+
   @Test func connectionsLostDuringSleepCountAgainstNobody() async throws {
     let harness = harness(replyingAt: Gate())
     let prompt = harness.prompt(for: .server)
