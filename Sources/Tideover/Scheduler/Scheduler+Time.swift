@@ -35,13 +35,14 @@ extension Scheduler {
       }
       rearm(job)
     }
-    let shown = Set(incidents.values.filter(\.wasShown).map(\.scope.identity))
+    let settled: [IncidentRecord.State] = [.asking, .dismissed, .abandoned]
+    let known = Set(incidents.values.filter { settled.contains($0.state) }.map(\.scope.identity))
     for origin in originsInOrder {
       // `Retry-After` is in the server's time, which has gone on.
       origin.hold?.until -= gap
       if let hold = origin.hold, hold.until <= now { endHold(origin) }
-      // Trouble that the user has not been told of is old news, and has to outlast a new grace period.
-      if incidentScope(of: origin).map({ shown.contains($0.identity) }) != true {
+      // Unless its prompt is open or was dismissed, trouble is old news, and has to outlast a new grace period.
+      if incidentScope(of: origin).map({ known.contains($0.identity) }) != true {
         origin.troubleSince = now
         origin.outage?.isConfirmed = false
         origin.hold?.since = now
