@@ -93,12 +93,15 @@ package final class PhoneNetwork: Sendable {
   package func connect() async throws { try await ip("link set wifi up", "route replace default via \(Self.server)") }
 
   /// As a NAT that has lost its table: the connections that are open now go silent, and new ones work.
-  package func forgetConnections() async throws {
+  ///
+  /// With `packetsOver`, they still carry the phone's packets of up to that many bytes, and all of the server's.
+  package func forgetConnections(packetsOver size: Int? = nil) async throws {
     let sockets = try await Child.output(of: ["ss", "-Htn", "state", "established"]).split(separator: "\n")
     let ports = sockets.compactMap { $0.split(separator: " ").dropFirst(2).first?.split(separator: ":").last }
     guard !ports.isEmpty else { throw TestFailure("no connection is open") }
     let set = "{ \(ports.joined(separator: ", ")) }"
-    try await drop(fromPhone: "tcp sport \(set)", toPhone: "tcp dport \(set)")
+    guard let size else { return try await drop(fromPhone: "tcp sport \(set)", toPhone: "tcp dport \(set)") }
+    try await drop(fromPhone: "tcp sport \(set) ip length gt \(size)", toPhone: "udp dport 0")
   }
 
   /// Drops the packets that match, in nftables' words, until ``stopDropping()``. The link stays up.

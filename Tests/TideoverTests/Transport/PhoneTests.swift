@@ -187,7 +187,7 @@ struct PhoneTests {
       let queue = patientQueue(phone, route)
       let read = queue.submit(Call.get("/held/read"))
       try await phone.waitForRequests(1)
-      try await phone.drop(fromPhone: "ip length gt 900", toPhone: "ip length gt 9000")
+      try await phone.forgetConnections(packetsOver: 900)
       let payment = queue.submit(Call.post("/pay", body: .data(Data(count: 1000))))
       try await eventually { try await phone.unacknowledgedBytes > 1000 }
       payment.cancel()
