@@ -71,6 +71,17 @@ package final class Child: Sendable {
     return child.output
   }
 
+  #if os(Linux)
+  /// Runs one test of this program again, in a process that `wrapper` starts. It must be found, and pass.
+  package static func runTest(matching filter: String, under wrapper: [String], within limit: Duration) async throws {
+    let program = try FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")
+    let command = wrapper + [program, "--testing-library", "swift-testing", "--filter", filter]
+    let child = try await run(command, within: limit)
+    let report = child.output + child.errors
+    guard child.status == 0, report.contains("Test run with 1 test") else { throw TestFailure(report) }
+  }
+  #endif
+
   /// The exit code, or minus the signal; nil while it runs.
   package var status: Int32? {
     exitStatus.withLock { status in

@@ -101,16 +101,19 @@ package final class PhoneNetwork: Sendable {
     guard !ports.isEmpty else { throw TestFailure("no connection is open") }
     let set = "{ \(ports.joined(separator: ", ")) }"
     guard let size else { return try await drop(fromPhone: "tcp sport \(set)", toPhone: "tcp dport \(set)") }
-    try await drop(fromPhone: "tcp sport \(set) ip length gt \(size)", toPhone: "udp dport 0")
+    try await drop(fromPhone: "tcp sport \(set) ip length gt \(size)", toPhone: nil)
   }
 
   /// Drops the packets that match, in nftables' words, until ``stopDropping()``. The link stays up.
-  package func drop(fromPhone: String = "", toPhone: String = "") async throws {
+  ///
+  /// An empty match drops every packet, and nil drops none.
+  package func drop(fromPhone: String = "", toPhone: String? = "") async throws {
+    let outgoing = toPhone.map { "oifname \"tower\" \($0) drop;" } ?? ""
     try await run(
       """
       nft 'table inet losses {
         chain incoming { type filter hook input priority 0; iifname "tower" \(fromPhone) drop; }
-        chain outgoing { type filter hook output priority 0; oifname "tower" \(toPhone) drop; }
+        chain outgoing { type filter hook output priority 0; \(outgoing) }
       }'
       """, atTower: true)
   }
@@ -175,13 +178,9 @@ extension PhoneNetwork {
       for route in routes { try await with { try await body($0, route) } }
       return
     }
-    let program = try FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")
-    let filter = ["--testing-library", "swift-testing", "--filter", "/\(name.prefix { $0 != "(" })\\("]
     let libraries = ProcessInfo.processInfo.environment["LD_LIBRARY_PATH"].map { ["LD_LIBRARY_PATH=\($0)"] } ?? []
-    let command = isolating + ["env", "TIDEOVER_ON_PHONE=1"] + libraries + [program] + filter
-    let child = try await Child.run(command, within: .seconds(240))
-    let report = child.output + child.errors
-    guard child.status == 0, report.contains("Test run with 1 test") else { throw TestFailure(report) }
+    let wrapper = isolating + ["env", "TIDEOVER_ON_PHONE=1"] + libraries
+    try await Child.runTest(matching: "/\(name.prefix { $0 != "(" })\\(", under: wrapper, within: .seconds(240))
   }
 }
 #endif

@@ -9,13 +9,9 @@ enum Lab {
   /// Runs the calling test again, in a process of its own inside a new lab, where this calls `body`.
   static func run(_ test: String = #function, _ body: () async throws -> Void) async throws {
     guard environment["TIDEOVER_IN_LAB"] == nil else { return try await body() }
-    let program = try FileManager.default.destinationOfSymbolicLink(atPath: "/proc/self/exe")
-    let child = try await Child.run(
-      ["LAB_IPV6=yes", Folder.project.path + "/Tests/Tools/mdns-lab", "env", "TIDEOVER_IN_LAB=1", program]
-        + ["--testing-library", "swift-testing", "--filter", "NetworkTests/\(test.prefix { $0 != "(" })"],
-      within: .seconds(180))
-    let report = child.output + child.errors
-    #expect(child.status == 0 && report.contains("Test run with 1 test"), "\(report)")
+    let wrapper = ["LAB_IPV6=yes", Folder.project.path + "/Tests/Tools/mdns-lab", "env", "TIDEOVER_IN_LAB=1"]
+    try await Child.runTest(
+      matching: "NetworkTests/\(test.prefix { $0 != "(" })", under: wrapper, within: .seconds(180))
   }
 
   /// A command that runs Tests/Python/mdns_peer.py on the other host.

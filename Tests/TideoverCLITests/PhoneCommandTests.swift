@@ -27,7 +27,7 @@ struct PhoneCommandTests {
   @Test func aKilledProcessLeavesNoWriteInTheKernel() async throws {
     try await PhoneNetwork.test(over: [.plain]) { phone, route in
       // The handshake passes, and the write does not.
-      try await phone.drop(fromPhone: "ip length gt 900", toPhone: "ip length gt 9000")
+      try await phone.drop(fromPhone: "ip length gt 900", toPhone: nil)
       let url = try #require(route.url)
       let child = try Child([tidePath, "send", "\(url)/pay", "-d", String(repeating: "x", count: 1000)])
       try await eventually { try await phone.unacknowledgedBytes > 1000 }

@@ -33,7 +33,7 @@ extension Exchange {
   struct Record: Sendable {
     /// The delivery of the hop that carried the request itself.
     var delivery: Delivery = .notSent
-    /// That hop's status.
+    /// The status of the reply to the request itself, as opposed to a GET that fetched its result.
     var status: Int?
     var resultFetch: Redirect?
     /// Whether a write was sent again to a new address. The old one may have applied it, whatever the new one says.

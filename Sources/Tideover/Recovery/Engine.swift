@@ -60,7 +60,7 @@ final class Engine: Sendable {
 
   /// Whether an attempt may put a request on the wire now. The clock is read afresh, since the device may have slept.
   func mayTransmit(_ job: Job, serial: Int) -> Bool {
-    let time = usesSystemClock ? SystemClock.seconds : clock.now.seconds
+    let time = readClock().world
     return read { $0.mayTransmit(job, serial: serial, at: time) }
   }
 

@@ -163,6 +163,9 @@ final class Job: Timed, @unchecked Sendable {
 
   var isInDoubt: Bool { history?.doubtSince != nil }
 
+  /// Whether its next request may be sent twice. After a write's redirect, that is only the GET for the result.
+  var isRepeatable: Bool { spec.isRepeatable || history?.fetchesResult == true }
+
   var account: AccountRecord? { spec.needsSignIn ? line.account : nil }
 
   /// Sign-in goes ahead of everything that it could free.

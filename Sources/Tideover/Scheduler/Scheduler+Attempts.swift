@@ -92,7 +92,7 @@ extension Scheduler {
   mutating func abandonAttempt(_ job: Job) {
     var diagnosis = Diagnosis(failure: CommandFailure(.timeout), cause: .command)
     diagnosis.failure.delivery = job.isOnWire ? .unknown : .notSent
-    diagnosis.mayRepeat = !job.isOnWire || job.spec.isRepeatable || job.history?.fetchesResult == true
+    diagnosis.mayRepeat = !job.isOnWire || job.isRepeatable
     diagnosis.fetchesResult = job.history?.fetchesResult == true
     attemptEnded(job, serial: job.serial, .failure(diagnosis))
   }

@@ -9,7 +9,7 @@ extension Scheduler {
 
   /// When the transport may give up on the connection of this job's next attempt.
   func restartRule(for job: Job) -> RestartRule {
-    guard job.spec.isRepeatable || job.history?.fetchesResult == true else { return .never }
+    guard job.isRepeatable else { return .never }
     // A sign-in's reply can hold the only copy of a token, so it is worth waiting for while it can still come.
     let isPatient = job.spec.role.isSignIn || job.history?.suspectConnections ?? 0 >= Self.maxSuspectConnections
     return isPatient ? .onNetworkChange : .onSuspicion

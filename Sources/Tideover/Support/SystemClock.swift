@@ -73,9 +73,7 @@ private final class SystemAlarm: @unchecked Sendable {
   }
 
   private func setTimers() {
-    // About thirty years, which is far below where Dispatch's arithmetic overflows.
-    let longestDelay = 1e9
-    let delay = min(max((time - SystemClock().now).seconds, 0), longestDelay)
+    let delay = Duration(clampingSeconds: (time - SystemClock().now).seconds).seconds
     uptimeTimer.schedule(deadline: .now() + delay, leeway: .milliseconds(1))
     // Later than the other, so that it costs a wake-up only after sleep.
     wallTimer.schedule(wallDeadline: .now() + delay + 0.1, leeway: .milliseconds(1))

@@ -20,18 +20,18 @@ public protocol Transport: Sendable {
 }
 
 extension Transport {
-  /// Does nothing.
+  /// Ignores the change, so a request on a connection that it has cut off waits for its timeout.
   public func networkChanged(_ change: NetworkChange) {}
 }
 
 /// A change of the device's network. After a move between two networks of one kind, both statuses are the same.
 public struct NetworkChange: Sendable {
-  /// The status before the change.
+  /// What the network monitor said before the change.
   public var previous: NetworkStatus
-  /// The status now.
+  /// What the network monitor says after the change.
   public var current: NetworkStatus
 
-  /// Describes a change.
+  /// Makes a change from two statuses, as for testing your own transport. A queue makes the real ones.
   public init(from previous: NetworkStatus, to current: NetworkStatus) {
     self.previous = previous
     self.current = current

@@ -33,11 +33,9 @@ struct Server {
   var isLinkSlow: Bool = false
   /// How many of the next requests are to meet one of a phone's faults.
   var faultsAhead: Int = 0
-  /// When each write was applied, and under which token.
-  var receipts: [String: (time: Double, token: String?)] = [:]
   var monitor: NetworkStatus = NetworkStatus(interface: .wifi)
-  /// How many times each write has been applied.
-  var ledger: [String: Int] = [:]
+  /// When each write was applied, and under which token.
+  var ledger: [String: (time: Double, token: String?)] = [:]
   var lastInLane: [String: Int] = [:]
   private(set) var acceptsRefresh: Bool = true
   private var epoch: Int = 0
@@ -81,15 +79,14 @@ extension World {
   }
 
   private func apply(_ intent: Intent, token: String?) throws {
-    if let first = server.receipts[intent.name] {
+    if let first = server.ledger[intent.name] {
       count("replay")
       let knowsKey = intent.options.idempotency.map { rules in
         clock.seconds - first.time <= Server.keyLifetime && (!rules.isTiedToToken || token == first.token)
       }
       return try check(intent.method == .put || knowsKey == true, "\(intent.name) was doubled")
     }
-    server.receipts[intent.name] = (clock.seconds, token)
-    server.ledger[intent.name] = 1
+    server.ledger[intent.name] = (clock.seconds, token)
     guard let lane = intent.lane.map({ $0 + (intent.owner ?? "") }), let number = Int(intent.name) else { return }
     try check(server.lastInLane.updateValue(number, forKey: lane) ?? 0 < number, "\(intent.name) overtook in its lane")
   }

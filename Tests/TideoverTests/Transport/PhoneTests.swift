@@ -167,7 +167,7 @@ struct PhoneTests {
         try await phone.waitForRequests(2 * round + 1)
         try await queue.run(Call.get("/"))
         // Small packets pass, so that the write is not held back as a precaution.
-        try await phone.drop(fromPhone: "ip length gt 900", toPhone: "ip length gt 9000")
+        try await phone.drop(fromPhone: "ip length gt 900", toPhone: nil)
         let call = Call.post("/pay", body: .data(Data(count: 1000)))
         let payment = queue.submit(call.with { $0.timeout = isCancelled ? nil : .seconds(1) })
         try await eventually { try await phone.unacknowledgedBytes > 1000 || payment.isFinished }

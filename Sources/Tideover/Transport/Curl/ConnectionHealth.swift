@@ -28,7 +28,7 @@ struct ConnectionHealth {
 
   private(set) var lastHeardAt: Double
   /// Since when something has been expected from the peer. Nil while the connection is idle.
-  private(set) var expectingSince: Double?
+  private var expectingSince: Double?
   /// How long to wait for an acknowledgement before missing it.
   private(set) var answerTime: Double = minAnswerTime
   /// Whether an acknowledgement is late.

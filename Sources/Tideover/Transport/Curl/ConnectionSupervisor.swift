@@ -142,7 +142,7 @@ final class ConnectionSupervisor {
     let isSilent = connection.health.isSilent
     connection.probe(every: isSilent ? Self.silentProbeInterval : ConnectionHealth.probeInterval)
     guard isSilent else { return }
-    if !connection.isRetired { dropIdleConnections(besides: connection) }
+    if !connection.isRetired { dropIdleConnections(to: connection.origin) }
     retire(connection, transfers, because: .onSuspicion)
   }
 
@@ -204,8 +204,8 @@ final class ConnectionSupervisor {
   }
 
   /// What silenced one connection has probably silenced the others, and each would take seconds to find out.
-  private func dropIdleConnections(besides silent: CurlConnection) {
-    for connection in connections.all where connection.transferCount == 0 && connection.origin == silent.origin {
+  private func dropIdleConnections(to origin: Origin) {
+    for connection in connections.all where connection.transferCount == 0 && connection.origin == origin {
       connection.reset()
     }
   }

@@ -23,7 +23,7 @@ final class CurlTransfer: @unchecked Sendable {
   var isUnwanted: Bool = false
   /// The connection that it was sent on, until it has ended.
   var connection: CurlConnection?
-  /// Its HTTP/2 stream.
+  /// The number of its HTTP/2 stream, if libcurl's debug text has named one. A GOAWAY is compared with this.
   var stream: Int?
   /// What has crossed its connection, either way, while that carried nothing else.
   var wireBytes: Int = 0
