@@ -66,8 +66,7 @@ public final class Harness: Sendable {
   /// Puts the device to sleep. This is like ``suspend(for:)``, but the requests in flight lose their connections.
   public func sleep(for duration: Duration) async {
     await settle()
-    clock.suspend(for: duration)
-    link.closeConnections()
+    link.closeConnections(after: { clock.suspend(for: duration) })
     await settle()
   }
 

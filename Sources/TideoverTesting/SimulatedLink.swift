@@ -83,8 +83,12 @@ public final class SimulatedLink: Transport {
   /// Passes the change on. It ends no request by itself: only ``changeAddress()`` does.
   public func networkChanged(_ change: NetworkChange) { transport.networkChanged(change) }
 
-  /// The system takes back every socket, as iOS does during a long sleep.
-  func closeConnections() { for crossing in crossings { crossing.cut(with: .lostReply) } }
+  /// The system takes back every socket, as iOS does during a long sleep. Requests that start on waking are spared.
+  func closeConnections(after sleep: () -> Void) {
+    let openBeforeSleep = crossings
+    sleep()
+    for crossing in openBeforeSleep { crossing.cut(with: .lostReply) }
+  }
 
   private var crossings: [Crossing] { state.withLock { Array($0.crossings.values) } }
 
