@@ -26,8 +26,9 @@ let package = Package(
   targets: [
     .systemLibrary(name: "CCurl"),
     .systemLibrary(name: "CZlib"),
+    .target(name: "TideoverSupport"),
     .target(
-      name: "Tideover", dependencies: [.onLinux("CCurl"), .onLinux("CZlib")],
+      name: "Tideover", dependencies: ["TideoverSupport", .onLinux("CCurl"), .onLinux("CZlib")],
       exclude: isLinux ? [privacyManifest, "Tideover.docc"] : [],
       resources: isLinux ? [] : [.copy(privacyManifest)]),
     .systemLibrary(name: "CSQLite"),

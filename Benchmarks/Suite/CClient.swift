@@ -3,6 +3,7 @@ import CBenchmarks
 import Foundation
 import TestSupport
 import Tideover
+import TideoverSupport
 
 /// The C client, with its connections kept between turns as the others' are.
 ///

@@ -3,6 +3,7 @@ import Foundation
 import TestSupport
 import Tideover
 import TideoverImages
+import TideoverSupport
 import TideoverTesting
 
 /// Thumbnails of a 12-megapixel JPEG against Pillow's, and the cost of a memory hit.

@@ -5,6 +5,7 @@ import TestSupport
 import Tideover
 import TideoverOutbox
 import TideoverSQLite
+import TideoverSupport
 
 /// Durable enqueues against raw SQLite commits, and the cost of draining a backlog.
 enum OutboxBenchmark {

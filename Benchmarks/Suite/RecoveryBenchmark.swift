@@ -2,6 +2,7 @@
 import Foundation
 import TestSupport
 import Tideover
+import TideoverSupport
 
 /// The time from a fault to the next success, with default settings, beside a `curl` that starts after the fault.
 enum RecoveryBenchmark {

@@ -2,6 +2,7 @@
 import Foundation
 import TestSupport
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 /// What very many commands cost, and what waiting costs.

@@ -5,6 +5,7 @@ import Tideover
 import TideoverCache
 import TideoverImages
 import TideoverOutbox
+import TideoverSupport
 import TideoverTesting
 
 /// Makes and drops whole clients under mixed faults, and fails unless memory, threads and descriptors stay flat.

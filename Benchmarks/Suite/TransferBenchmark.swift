@@ -3,6 +3,7 @@ import Foundation
 import FoundationNetworking
 import TestSupport
 import Tideover
+import TideoverSupport
 
 /// The speed of a large download, and the memory that large transfers add.
 enum TransferBenchmark {

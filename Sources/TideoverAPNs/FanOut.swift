@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// Keeps a window of one push's devices on the queue, and hands over their results.
 final class FanOut: Sendable {

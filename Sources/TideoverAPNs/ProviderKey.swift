@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A signing key from Apple, and the one provider token that every sender with this key shares.
 public final class ProviderKey: Sendable {

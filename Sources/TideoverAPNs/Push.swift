@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A notification, and how APNs should deliver it.
 public struct Push: Sendable {

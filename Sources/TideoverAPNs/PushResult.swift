@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// What became of one push to one device.
 public struct PushResult: Sendable {

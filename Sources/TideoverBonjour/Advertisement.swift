@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Offers a service on the local network until it is stopped or released. It comes back if the daemon restarts.
 public final class Advertisement: Sendable {

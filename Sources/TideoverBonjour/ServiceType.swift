@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A checked service type, such as `_http._tcp`, with any subtypes and the domain that was written after it.
 struct ServiceType {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A service's attributes (RFC 6763, section 6). Keys ignore case; a key may have bytes, an empty value or none.
 public struct TXTRecord: Sendable, Hashable {

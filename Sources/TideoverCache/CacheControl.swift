@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// The directives of a `Cache-Control` header.
 struct CacheControl {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Takes one GET through the cache: look up, revalidate or share, store, and fall back.
 final class CacheHooks: CommandHooks {

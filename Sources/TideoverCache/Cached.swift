@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// A command's output, with how old it is.
 public struct Cached<Value: Sendable>: Sendable {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A private HTTP cache on disk (RFC 9111, RFC 5861), bounded in size and kept apart by account.
 ///

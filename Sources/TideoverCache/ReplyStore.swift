@@ -1,6 +1,7 @@
 import Foundation
 import Tideover
 import TideoverSQLite
+import TideoverSupport
 
 /// The cache's database, on a queue of its own. Whatever goes wrong in here is a miss.
 ///

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// The identical GETs that are unfinished at one time. One attempt goes out, and its validated reply serves them all.
 ///

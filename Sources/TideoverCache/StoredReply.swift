@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A reply in the cache, and what RFC 9111 and RFC 5861 allow to be done with it. Nothing here does I/O.
 struct StoredReply: Sendable {

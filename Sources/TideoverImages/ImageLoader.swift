@@ -1,6 +1,7 @@
 import Foundation
 import Tideover
 import TideoverCache
+import TideoverSupport
 
 /// Loads thumbnails for the rows of a list. It never prompts, and never takes a slot from the user's own commands.
 ///

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A command that an ``Outbox`` can store.
 ///

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 extension Outbox {
   /// Sorted keys make the same command the same bytes, which is how a repeated enqueue is recognised.

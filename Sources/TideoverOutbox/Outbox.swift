@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Writes that survive the app being killed. They go through an ordinary queue, and wait out an outage of any length.
 ///

@@ -1,6 +1,7 @@
 import Foundation
 import Tideover
 import TideoverOutbox
+import TideoverSupport
 
 /// Tells the app's server about the device token, through the outbox, once for each token and account.
 ///

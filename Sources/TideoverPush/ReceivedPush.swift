@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A notification's payload, as it reached the app. A member of the wrong type counts as missing.
 public struct ReceivedPush: Sendable {

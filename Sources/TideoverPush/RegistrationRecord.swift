@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// What was last put in the outbox for this device. docs/push.md describes its stored form.
 struct RegistrationRecord: Codable, Equatable {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 #if os(Linux)
 internal import CSQLite

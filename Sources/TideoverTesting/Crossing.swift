@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// One request on a ``SimulatedLink``, and the state of its connection.
 final class Crossing: Sendable {

@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// A network monitor that says what a test tells it to.
 public final class FakeConnectivity: Connectivity {

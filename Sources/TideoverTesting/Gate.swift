@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// Holds whoever waits at it until a test opens it, as for a reply that must arrive late.
 public final class Gate: Sendable {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A clock that moves only when told to.
 public final class ManualClock: RecoveryClock {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A transport that answers from a function. What it returns or throws goes through the real checks and recovery.
 public final class ScriptedTransport: Transport {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A phone's link to the network, in front of any transport: it can be slow, go silent or change its address.
 ///

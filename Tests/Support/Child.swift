@@ -1,6 +1,7 @@
 #if os(Linux) || os(macOS)
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A process that a test started. Its whole process group is killed when it is released.
 package final class Child: Sendable {

@@ -1,6 +1,7 @@
 #if os(Linux)
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A server that somebody else wrote, on loopback. One that is not installed fails the test.
 package final class ExternalServer: Sendable {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 package typealias Fetch = Request<Data>

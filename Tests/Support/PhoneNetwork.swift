@@ -1,6 +1,7 @@
 #if os(Linux)
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Makes this process a phone: its one link, `wifi`, leads to a second network namespace with nginx in it.
 ///

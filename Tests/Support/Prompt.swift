@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 /// A stand-in for a dialog.

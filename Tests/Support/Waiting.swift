@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Something that a test needs did not happen.
 package struct TestFailure: Error, CustomStringConvertible {

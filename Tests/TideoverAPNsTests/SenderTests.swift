@@ -4,6 +4,7 @@ import TestSupport
 import Testing
 import Tideover
 import TideoverAPNs
+import TideoverSupport
 import TideoverTesting
 
 struct SenderTests {

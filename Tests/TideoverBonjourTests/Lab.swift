@@ -3,6 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSupport
 
 /// A private two-host network with its own Avahi daemon. Multicast happens nowhere else.
 enum Lab {

@@ -1,6 +1,7 @@
 import Foundation
 import TestSupport
 import Tideover
+import TideoverSupport
 
 /// The `tide` that was built beside these tests.
 let tidePath: String = Bundle.main.bundleURL.appendingPathComponent("tide").path

@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 import Tideover
 import TideoverCache
+import TideoverSupport
 import TideoverTesting
 
 @Suite(.timeLimit(.minutes(2)))

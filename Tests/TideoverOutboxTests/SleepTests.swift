@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 import Tideover
 import TideoverOutbox
+import TideoverSupport
 import TideoverTesting
 
 /// The outbox on a device that sleeps and roams.

@@ -2,6 +2,7 @@
 import Foundation
 import Testing
 import Tideover
+import TideoverSupport
 
 struct PropertyTests {
   private static let fragments: [Data] = [

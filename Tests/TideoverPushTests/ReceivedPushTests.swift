@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 import Tideover
 import TideoverPush
+import TideoverSupport
 
 struct ReceivedPushTests {
   private struct LaunchKey: RawRepresentable, Hashable {

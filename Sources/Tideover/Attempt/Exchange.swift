@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Takes one attempt through middleware, redirects and the transport, and records what really went on the wire.
 ///

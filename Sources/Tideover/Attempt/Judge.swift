@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Checks an attempt's result layer by layer: system error, status, envelope, payload. It does no I/O.
 struct Judge {

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// A command's built request and the rules that follow from it, the same for all its attempts.
 final class Plan: Sendable {
   /// Why a command is run.

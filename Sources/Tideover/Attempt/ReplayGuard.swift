@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The last check before a keyed write in doubt leaves again: would the server still recognise its key?
 ///

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Turns the pieces of a streamed attempt into progress, and into signs of life for its timeout.
 final class TransferMonitor: Sendable {
   /// The scheduler hears of progress at most this many times in one timeout.

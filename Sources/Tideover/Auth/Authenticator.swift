@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Holds the signed-in account for any number of queues, and refreshes its credentials once for all of them.
 ///

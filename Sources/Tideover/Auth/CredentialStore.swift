@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Where credentials are kept between launches. It is called off the main thread, one call at a time, and may block.
 public protocol CredentialStore: Sendable {
   /// The stored credentials, or nil if there are none. Throwing, as a locked Keychain does, is not a sign-out.

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The stored form, version 1: a JSON object with OAuth 2's member names. Other members are kept.
 extension Credentials {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// What proves that requests come from one account.
 public struct Credentials: Sendable, Hashable {

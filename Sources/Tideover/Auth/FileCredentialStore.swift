@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Keeps credentials in a JSON file that only its owner can read, and replaces it atomically.
 public struct FileCredentialStore: CredentialStore {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Makes the commands that get tokens from an OAuth 2 token endpoint (RFC 6749).
 public struct OAuth2: Sendable {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// How a queue's commands turn values into bodies and back.
 public struct Coder: Sendable {

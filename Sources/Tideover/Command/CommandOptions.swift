@@ -1,4 +1,5 @@
 import Dispatch
+import TideoverSupport
 
 /// How urgent a command is. Within one priority, commands start in the order they were submitted.
 public struct Priority: RawRepresentable, Sendable, Hashable, Comparable {

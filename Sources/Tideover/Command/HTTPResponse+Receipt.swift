@@ -1,3 +1,5 @@
+import TideoverSupport
+
 extension HTTPResponse {
   /// For a command that ignores its reply: throws if a write was redirected to a page, which may be a login form.
   func checkIsReceipt() throws {

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Reports the state of the network. It is only a hint: the results of real attempts decide.
 public protocol Connectivity: Sendable {
   /// The last known status.

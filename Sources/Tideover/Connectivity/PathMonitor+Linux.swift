@@ -1,5 +1,6 @@
 #if os(Linux)
 import Foundation
+import TideoverSupport
 
 /// Reports the network's state at once, and again whenever the kernel's links or routes change.
 ///

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The system's view of the network: netlink on Linux, `NWPathMonitor` on Apple platforms.
 public final class SystemConnectivity: Connectivity {

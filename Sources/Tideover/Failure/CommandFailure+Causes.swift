@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 extension CommandFailure {
   init(_ error: TransportError) {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The shape of replies that wrap their result, by default `{"error":{"code":…,"messages":…},"data":…}`.
 public struct Envelope: Sendable {

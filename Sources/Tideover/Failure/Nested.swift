@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Decodes the value at a path of keys that is known only at run time.
 struct Nested<Value: Decodable>: Decodable {

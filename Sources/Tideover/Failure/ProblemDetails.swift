@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// A server's explanation of an error status, as RFC 9457 defines it.
 public struct ProblemDetails: Sendable, Hashable {
   /// A URI that names the kind of problem.

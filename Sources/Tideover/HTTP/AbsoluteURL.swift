@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// A checked http or https URL. It is parsed by bytes, because this runs for every request.
 package struct AbsoluteURL: Sendable, Hashable {

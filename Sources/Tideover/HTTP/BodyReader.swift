@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Reads a body from its start, piece by piece.
 public struct BodyReader {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Keeps cookies in memory, apart for each account, for the queues that it is given to.
 public final class CookieJar: Sendable {

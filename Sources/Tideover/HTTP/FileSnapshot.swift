@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// A file as it was at one moment, so that a later change can be noticed.
 struct FileSnapshot: Sendable, Hashable {

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Header fields in order, looked up without regard to case.
 public struct HTTPHeaders: Sendable, Hashable {
   /// One header line.

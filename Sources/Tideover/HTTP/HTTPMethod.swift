@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// An HTTP request method.
 public struct HTTPMethod: RawRepresentable, Hashable, Sendable, CustomStringConvertible {
   /// The method as it is sent.

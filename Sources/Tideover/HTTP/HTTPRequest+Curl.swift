@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 extension HTTPRequest {
   /// The request as a curl command for a POSIX shell.

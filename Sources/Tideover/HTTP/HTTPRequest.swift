@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// A method, a URL, headers and a body.
 public struct HTTPRequest: Sendable {

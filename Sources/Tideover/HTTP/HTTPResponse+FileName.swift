@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 extension HTTPResponse {
   /// The size of the whole body, if the headers give it.

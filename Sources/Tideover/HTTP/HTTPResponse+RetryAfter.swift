@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 extension HTTPResponse {
   /// The seconds that `Retry-After` asks for. A date is measured from the server's own `Date`, else from `now`.

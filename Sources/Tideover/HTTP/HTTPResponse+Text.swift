@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 extension HTTPResponse {
   /// The body read by its byte order mark or declared charset, else as UTF-8; nil if it is not such text.

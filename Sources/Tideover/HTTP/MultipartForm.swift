@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The parts of a `multipart/form-data` body (RFC 7578), encoded as browsers encode them.
 public struct MultipartForm: Sendable {

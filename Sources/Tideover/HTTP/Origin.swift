@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// A scheme, host and port: the scope of a server incident, and of credentials.
 public struct Origin: Sendable, Hashable, CustomStringConvertible {

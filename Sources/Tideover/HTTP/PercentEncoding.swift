@@ -1,3 +1,5 @@
+import TideoverSupport
+
 extension DefaultStringInterpolation {
   /// Inserts a value as exactly one path segment, whatever it holds: `"/files/\(segment: name)"`.
   public mutating func appendInterpolation(segment value: some CustomStringConvertible) {

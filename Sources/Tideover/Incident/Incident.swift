@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// One cause of trouble, and the commands that wait on it.
 public struct Incident: Sendable {
   /// What a listener tells the waiting commands to do.

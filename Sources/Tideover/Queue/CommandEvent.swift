@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// One step in a command's life. Printing one shows no credentials.
 public struct CommandEvent: Sendable, CustomStringConvertible {
   /// Which step it is.

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// A submitted command of any output type, which can be cancelled, reprioritised or depended on.
 ///
 /// `@unchecked Sendable`: it holds only `Sendable` constants, and a class that has subclasses cannot be checked.

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// How a command comes to be on the queue, beyond what it says itself.
 package struct Submission: Sendable {

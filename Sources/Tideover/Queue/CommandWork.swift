@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Outside the generic class, so that using it needs no lookup of type metadata.
 private struct WorkState {

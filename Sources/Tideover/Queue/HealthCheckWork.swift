@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Carries out a queue's health check, each time the scheduler uses it as a probe.
 final class HealthCheckWork: Work {
   private let plan: Plan

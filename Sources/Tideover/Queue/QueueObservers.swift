@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Everyone who follows one queue.
 final class QueueObservers: Sendable {

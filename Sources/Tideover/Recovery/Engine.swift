@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// The shell around the scheduler: its lock, its one timer, and the carrying out of its actions.
 final class Engine: Sendable {
   private struct State {

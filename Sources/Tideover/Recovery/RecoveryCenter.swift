@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Groups the trouble of any number of queues into incidents, and tells one listener of each.
 ///
 /// ```swift

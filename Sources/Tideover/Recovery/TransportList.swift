@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// The transports of a center's queues, which hear of each change of the network.
 final class TransportList: Sendable {
   private struct State {

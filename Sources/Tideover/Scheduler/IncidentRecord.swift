@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// The scheduler's record of one cause of trouble, as one listener sees it.
 ///
 /// `@unchecked Sendable`: everything but the constants is touched only under the scheduler's lock.

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Starting attempts, and acting on their results.
 extension Scheduler {
   /// However long the budget delays a command, it gets this many tries.

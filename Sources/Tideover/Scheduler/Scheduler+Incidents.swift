@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Grouping held commands into incidents, and acting on listeners' answers.
 extension Scheduler {
   /// A listener that answers Retry without asking anyone is not called again sooner than this.

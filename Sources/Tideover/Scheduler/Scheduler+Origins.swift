@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Deciding from real results whether an origin is up, down, or out of reach because the device is offline.
 extension Scheduler {
   /// How long an origin's troubles are remembered once nothing is waiting for it.

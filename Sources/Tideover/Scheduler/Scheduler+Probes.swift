@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Choosing when to probe an origin that is down, and with what.
 extension Scheduler {

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Where commands wait, and what holds them there.
 extension Scheduler {
   /// Past this many tracks for one origin, further endpoints share one.

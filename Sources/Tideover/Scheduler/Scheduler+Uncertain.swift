@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// A write in doubt that cannot be sent again: reconcile, else ask, else fail as unknown.
 extension Scheduler {
   mutating func becomeUncertain(_ job: Job) {

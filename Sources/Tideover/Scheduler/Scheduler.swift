@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Every decision about when commands run, wait and end, for all the queues of one recovery center.
 ///
 /// It is a state machine: `handle` takes an event and the time, and leaves `actions` for the caller to carry out after

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Keeps a callback registered until it is cancelled or released.
 public final class Registration: Sendable {
   private let onCancel: Locked<(@Sendable () -> Void)?>
@@ -14,4 +16,11 @@ public final class Registration: Sendable {
 extension Task {
   /// Cancels the task when it is released.
   package var registration: Registration { Registration { cancel() } }
+}
+
+extension Broadcast {
+  /// Calls `receive` with each later element, until the registration ends.
+  package func observe(_ receive: @escaping @Sendable (Element) -> Void) -> Registration {
+    Registration(onCancel: addObserver(receive))
+  }
 }

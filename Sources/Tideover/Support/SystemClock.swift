@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The device's own time, sleep included.
 struct SystemClock: RecoveryClock {

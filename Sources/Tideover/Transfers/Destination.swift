@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Where a download ends up.
 enum Destination: Sendable {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Carries one download: asks for what is missing, and decides what each reply means for the partial file.
 final class DownloadHooks: CommandHooks, BodySink {

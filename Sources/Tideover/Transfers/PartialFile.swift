@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 #if os(Linux)
 internal import CCurl

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Which version of which resource a partial file holds. Its coded form is stored beside that file.
 struct ResumeRecord: Codable, Equatable, Sendable {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Holds the pieces that a stream's reader has not taken yet, and pauses the transport when there are enough.
 final class StreamBuffer: CommandHooks, BodySink {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Keeps one service registered, and finds it a free name.
 ///

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Says when a watched service should be resolved again: at once, when its records change, and on a slow timer.
 ///

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// The DNS record types that resolving needs.
 enum RecordType: UInt16 {

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Keeps the store's mark in step with the attempts of one run.
 final class EntryHooks: CommandHooks {

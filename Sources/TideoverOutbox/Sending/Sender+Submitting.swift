@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 extension Sender.Parts {
   /// Puts a claimed entry on the queue, and calls `settle` once with what became of it.

@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Feeds the store's entries to the queue, a window at a time, and records what becomes of each.
 actor Sender {

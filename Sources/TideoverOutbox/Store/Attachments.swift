@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Bodies that are large or come from files, each kept whole in a file beside the store.
 struct Attachments: Sendable {

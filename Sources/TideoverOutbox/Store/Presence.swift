@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Lets the processes that share a store see whether a sender is alive, and wake it.
 ///

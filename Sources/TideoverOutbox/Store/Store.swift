@@ -1,6 +1,7 @@
 import Foundation
 import Tideover
 import TideoverSQLite
+import TideoverSupport
 
 /// Runs changes to the entry table on a queue of its own, in order. All that are waiting share one commit.
 ///

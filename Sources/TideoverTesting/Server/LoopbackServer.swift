@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// A real HTTP/1.1 server on 127.0.0.1 that misbehaves on demand. It stops when it is released.
 ///

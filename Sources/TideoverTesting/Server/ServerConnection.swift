@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// One accepted socket, read and written with blocking calls by one thread.
 final class ServerConnection {

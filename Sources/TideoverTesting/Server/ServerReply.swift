@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// What a ``LoopbackServer`` does after it has read a request.
 public struct ServerReply: Sendable {

@@ -1,5 +1,6 @@
 import Tideover
 import TideoverCache
+import TideoverSupport
 
 /// Where a ``Loadable`` stands.
 public struct LoadPhase: Sendable, Hashable, CustomStringConvertible {

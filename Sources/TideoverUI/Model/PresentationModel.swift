@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 #if canImport(Combine)
 import Combine

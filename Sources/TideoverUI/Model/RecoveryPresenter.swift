@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// Everything that the user should see of a queue's trouble. Views only draw it, and pass on taps.
 ///

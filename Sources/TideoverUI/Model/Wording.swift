@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// Every phrase that the user sees.
 ///

@@ -1,4 +1,5 @@
 import TestSupport
+import TideoverSupport
 
 @testable import Tideover
 

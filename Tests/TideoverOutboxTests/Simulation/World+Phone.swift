@@ -1,5 +1,6 @@
 import Foundation
 import TestSupport
+import TideoverSupport
 import TideoverTesting
 
 @testable import Tideover

@@ -1,5 +1,6 @@
 import Foundation
 import TestSupport
+import TideoverSupport
 
 @testable import Tideover
 @testable import TideoverOutbox

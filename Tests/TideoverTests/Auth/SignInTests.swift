@@ -2,6 +2,7 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 /// An API and its token endpoint. Access token `aN` and refresh token `rN` are valid for generation N.

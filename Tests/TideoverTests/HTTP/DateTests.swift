@@ -1,6 +1,7 @@
 import Foundation
 import Testing
 import Tideover
+import TideoverSupport
 
 struct DateTests {
   @Test(arguments: [

@@ -2,6 +2,7 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 /// What the queue makes of a link that changes, goes silent or is slow.

@@ -1,6 +1,7 @@
 import Foundation
 import TestSupport
 import Testing
+import TideoverSupport
 import TideoverTesting
 
 @testable import Tideover

@@ -1,4 +1,5 @@
 import Testing
+import TideoverSupport
 
 @testable import Tideover
 

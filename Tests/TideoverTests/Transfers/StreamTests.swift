@@ -2,6 +2,7 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 @Suite(.timeLimit(.minutes(2)))

@@ -1,5 +1,6 @@
 import Foundation
 import Testing
+import TideoverSupport
 
 @testable import Tideover
 

@@ -3,6 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSupport
 
 /// Runs against servers that we did not write.
 @Suite(.timeLimit(.minutes(2)))

@@ -1,4 +1,6 @@
 #if os(Linux)
+import TideoverSupport
+
 /// What is known about one of libcurl's connections, from its first request on. Only the loop's thread touches it.
 final class CurlConnection {
   let origin: Origin

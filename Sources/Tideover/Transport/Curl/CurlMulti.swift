@@ -1,4 +1,6 @@
 #if os(Linux)
+import TideoverSupport
+
 internal import CCurl
 import Foundation
 

@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// The lines of libcurl's debug text that say something which its API does not.
 ///
 /// They are the only proof that an HTTP/2 stream was refused. A libcurl that words them differently gives no proof, and

@@ -1,4 +1,6 @@
 #if os(Linux)
+import TideoverSupport
+
 /// One request on its way through libcurl.
 ///
 /// `@unchecked Sendable`: `isCancelled` is guarded by the loop's mailbox lock, and everything else belongs to the

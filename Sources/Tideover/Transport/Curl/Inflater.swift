@@ -1,4 +1,6 @@
 #if os(Linux)
+import TideoverSupport
+
 internal import CZlib
 
 /// Decompresses gzip, zlib or raw deflate data piece by piece, and knows whether it saw the end.

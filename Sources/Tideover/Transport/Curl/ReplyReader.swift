@@ -1,5 +1,6 @@
 #if os(Linux)
 import Foundation
+import TideoverSupport
 
 /// Builds a response from libcurl's header lines and body pieces, and makes the checks that libcurl leaves out.
 struct ReplyReader {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 #if canImport(FoundationNetworking)
 import FoundationNetworking

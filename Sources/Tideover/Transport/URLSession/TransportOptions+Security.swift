@@ -2,6 +2,7 @@
 import CryptoKit
 import Foundation
 import Security
+import TideoverSupport
 
 extension TransportOptions {
   /// The answer to a challenge, or nil to leave it to the system. Throws if the connection must not go on.

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// A body as one temporary file, which is the form that URLSession streams. It is removed on release.
 final class UploadFile: Sendable {

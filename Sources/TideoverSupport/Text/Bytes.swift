@@ -1,8 +1,8 @@
 /// Borrowed bytes. The request path works on these, because `String`'s own operations cost many times more.
-typealias Bytes = UnsafeBufferPointer<UInt8>
+@usableFromInline package typealias Bytes = UnsafeBufferPointer<UInt8>
 
 extension String {
-  func withBytes<Result>(_ body: (Bytes) throws -> Result) rethrows -> Result {
+  @inlinable package func withBytes<Result>(_ body: (Bytes) throws -> Result) rethrows -> Result {
     var text = self
     return try text.withUTF8(body)
   }
@@ -10,31 +10,32 @@ extension String {
 
 extension Bytes {
   /// Like a slice, and counted from zero.
-  func part(_ range: Range<Int>) -> Bytes { Bytes(rebasing: self[range]) }
+  @inlinable package func part(_ range: Range<Int>) -> Bytes { Bytes(rebasing: self[range]) }
 
-  func part(from start: Int) -> Bytes { part(start..<count) }
+  @inlinable package func part(from start: Int) -> Bytes { part(start..<count) }
 
   /// Without spaces and tabs at its ends.
-  var trimmed: Bytes {
-    var (start, end) = (0, count)
+  @inlinable package var trimmed: Bytes {
+    var start = 0
+    var end = count
     while start < end, self[start].isBlank { start += 1 }
     while start < end, self[end - 1].isBlank { end -= 1 }
     return part(start..<end)
   }
 
   /// Whether this may be a method or a header name (RFC 9110, section 5.6.2).
-  var isToken: Bool {
+  @inlinable package var isToken: Bool {
     !isEmpty && allSatisfy { $0.isLetter || $0 == UInt8(ascii: "-") || $0.isDigit || $0.isOne(of: "_!#$%&'*+.^`|~") }
   }
 
-  func equalsIgnoringCase(_ other: Bytes) -> Bool {
+  @inlinable package func equalsIgnoringCase(_ other: Bytes) -> Bool {
     count == other.count && indices.allSatisfy { self[$0].lowercased == other[$0].lowercased }
   }
 
-  func equalsIgnoringCase(_ other: StaticString) -> Bool { other.withUTF8Buffer { equalsIgnoringCase($0) } }
+  @inlinable package func equalsIgnoringCase(_ other: StaticString) -> Bool { other.withUTF8Buffer { equalsIgnoringCase($0) } }
 
   /// Read as UTF-8, or as Latin-1 where that fails.
-  var text: String {
+  @inlinable package var text: String {
     let text = String(decoding: self, as: UTF8.self)
     return text.withBytes { $0.elementsEqual(self) } ? text : String(String.UnicodeScalarView(map(Unicode.Scalar.init)))
   }

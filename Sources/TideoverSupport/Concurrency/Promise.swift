@@ -20,9 +20,9 @@ package final class Promise<Value: Sendable>: @unchecked Sendable {
     }
   }
 
-  func succeed(_ value: Value) { resolve(output: Box(value), error: nil) }
+  package func succeed(_ value: Value) { resolve(output: Box(value), error: nil) }
 
-  func fail(_ error: any Error) { resolve(output: nil, error: error) }
+  package func fail(_ error: any Error) { resolve(output: nil, error: error) }
 
   package func whenResolved(_ waiter: @escaping @Sendable (Result<Value, any Error>) -> Void) {
     // A promise that is being resolved is alive, and one that never is must not keep itself so.

@@ -11,7 +11,7 @@ package final class LiveValue<Value: Sendable & Equatable>: Sendable {
 
   package init(_ value: Value) { state = Locked(State(value: value)) }
 
-  static func ended(_ value: Value) -> LiveValue {
+  package static func ended(_ value: Value) -> LiveValue {
     let live = LiveValue(value)
     live.end()
     return live
@@ -45,4 +45,4 @@ package final class LiveValue<Value: Sendable & Equatable>: Sendable {
   }
 }
 
-typealias LiveCount = LiveValue<Int>
+package typealias LiveCount = LiveValue<Int>

@@ -1,7 +1,13 @@
 /// Hands each element to every current observer.
 package final class Broadcast<Element: Sendable>: Sendable {
+  private struct Observer {
+    let id: Int
+    let receive: @Sendable (Element) -> Void
+    let finish: @Sendable () -> Void
+  }
+
   private struct State {
-    var observers: [(id: Int, receive: @Sendable (Element) -> Void)] = []
+    var observers: [Observer] = []
     var lastID: Int = 0
   }
 
@@ -9,7 +15,9 @@ package final class Broadcast<Element: Sendable>: Sendable {
 
   package init() {}
 
-  var isObserved: Bool { state.withLock { !$0.observers.isEmpty } }
+  deinit { for observer in state.current.observers { observer.finish() } }
+
+  package var isObserved: Bool { state.withLock { !$0.observers.isEmpty } }
 
   /// Builds the element only if someone is observing.
   package func send(_ element: @autoclosure () -> Element) {
@@ -19,8 +27,9 @@ package final class Broadcast<Element: Sendable>: Sendable {
     for observer in observers { observer.receive(element) }
   }
 
-  package func observe(_ receive: @escaping @Sendable (Element) -> Void) -> Registration {
-    observe(receive, whileLocked: {})
+  /// Adds an observer, and returns the function that removes it.
+  package func addObserver(_ receive: @escaping @Sendable (Element) -> Void) -> @Sendable () -> Void {
+    addObserver(receive, finish: {}, whileLocked: {})
   }
 
   /// A stream of what `transform` makes of later elements. It ends when the broadcast is released.
@@ -32,22 +41,24 @@ package final class Broadcast<Element: Sendable>: Sendable {
     _ transform: @escaping @Sendable (Element) -> Output?
   ) -> AsyncStream<Output> {
     let (stream, continuation) = AsyncStream.makeStream(of: Output.self, bufferingPolicy: buffering)
-    let end = Registration { continuation.finish() }
-    let registration = observe(
-      { element in withExtendedLifetime(end) { if let output = transform(element) { continuation.yield(output) } } },
+    let remove = addObserver(
+      { element in if let output = transform(element) { continuation.yield(output) } },
+      finish: { continuation.finish() },
       whileLocked: { if let output = first() { continuation.yield(output) } })
-    continuation.onTermination = { _ in registration.cancel() }
+    continuation.onTermination = { _ in remove() }
     return stream
   }
 
-  private func observe(_ receive: @escaping @Sendable (Element) -> Void, whileLocked: () -> Void) -> Registration {
+  private func addObserver(
+    _ receive: @escaping @Sendable (Element) -> Void, finish: @escaping @Sendable () -> Void, whileLocked: () -> Void
+  ) -> @Sendable () -> Void {
     let id = state.withLock { state in
       whileLocked()
       state.lastID += 1
-      state.observers.append((state.lastID, receive))
+      state.observers.append(Observer(id: state.lastID, receive: receive, finish: finish))
       return state.lastID
     }
-    return Registration { [weak self] in
+    return { [weak self] in
       // Returned, so that the observer is released outside the lock.
       _ = self?.state.withLock { state in
         state.observers.firstIndex { $0.id == id }.map { state.observers.remove(at: $0) }

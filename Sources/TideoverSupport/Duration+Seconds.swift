@@ -1,5 +1,5 @@
 extension Duration {
-  package var seconds: Double {
+  @inlinable package var seconds: Double {
     let (whole, attoseconds) = components
     return Double(whole) + Double(attoseconds) * 1e-18
   }

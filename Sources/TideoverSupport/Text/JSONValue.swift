@@ -71,7 +71,7 @@ package enum JSONValue: Codable, Hashable, Sendable {
 
 extension Data {
   /// Decoders recurse, so depth is checked first, by a scan that does not.
-  func isJSONNested(deeperThan limit: Int) -> Bool {
+  package func isJSONNested(deeperThan limit: Int) -> Bool {
     guard count > limit else { return false }
     return withUnsafeBytes { bytes in
       var depth = 0
