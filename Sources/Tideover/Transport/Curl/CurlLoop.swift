@@ -100,14 +100,13 @@ final class CurlLoop: Sendable {
     var resuming: [CurlTransfer] = []
     var changes: [NetworkChange] = []
     while true {
-      let staysAwake = multi.staysAwake
       let (isStopped, hasMail) = mailbox.withLock { mailbox in
         if starting.isEmpty { (starting, mailbox.starting) = (mailbox.starting[...], []) }
         swap(&cancelling, &mailbox.cancelling)
         swap(&resuming, &mailbox.resuming)
         swap(&changes, &mailbox.changes)
         let hasMail = !starting.isEmpty || !cancelling.isEmpty || !resuming.isEmpty || !changes.isEmpty
-        mailbox.isAsleep = !hasMail && !staysAwake && !mailbox.isStopped
+        mailbox.isAsleep = !hasMail && !mailbox.isStopped
         return (mailbox.isStopped, hasMail)
       }
       if isStopped { return multi.close() }
@@ -118,8 +117,7 @@ final class CurlLoop: Sendable {
       for transfer in resuming { multi.resume(transfer) }
       resuming.removeAll()
       cancelling.removeAll(keepingCapacity: true)
-      if staysAwake, !hasMail { sched_yield() }
-      multi.turn(maySleep: !hasMail && !staysAwake) { mailbox.withLock { $0.isAsleep = false } }
+      multi.turn(maySleep: !hasMail) { mailbox.withLock { $0.isAsleep = false } }
     }
   }
 }

@@ -34,7 +34,6 @@ final class CurlMulti: @unchecked Sendable {
   @exclusivity(unchecked) private var ended: [CurlTransfer.Waiter] = []
   /// When libcurl wants to be called, in nanoseconds of uptime.
   private var timer: UInt64?
-  private var pace: Pace = Pace()
 
   init(options: TransportOptions) throws {
     self.options = options
@@ -69,8 +68,6 @@ final class CurlMulti: @unchecked Sendable {
     curl_multi_cleanup(multi)
     Glibc.close(wakeDescriptor)
   }
-
-  var staysAwake: Bool { pace.staysAwake(at: DispatchTime.now().uptimeNanoseconds) }
 
   func add(_ transfer: CurlTransfer) { if supervisor.admit(transfer, at: SystemClock.seconds) { start(transfer) } }
 
@@ -141,7 +138,6 @@ final class CurlMulti: @unchecked Sendable {
       return report(transfer.end())
     }
     transfer.handle = easy.handle
-    step(isAlone: active.isEmpty)
     active[easy.handle] = easy
     if transfer.sink != nil { streaming.append(transfer) }
   }
@@ -196,8 +192,6 @@ final class CurlMulti: @unchecked Sendable {
     pool = nil
   }
 
-  private func step(isAlone: Bool) { pace.step(at: DispatchTime.now().uptimeNanoseconds, isAlone: isAlone) }
-
   private func report(_ waiter: CurlTransfer.Waiter?) { if let waiter { ended.append(waiter) } }
 
   /// A thread that is woken tends to take this one's core. Woken for each reply, it would do one and sleep again, so
@@ -248,7 +242,6 @@ final class CurlMulti: @unchecked Sendable {
       return add(transfer)
     }
     report(easy.finish(code))
-    step(isAlone: active.isEmpty && ended.count == 1)
     // A handle remembers its last system error, so one that failed is not used again.
     if code == CURLE_OK, easy.pool === pool, idle.count < Self.poolSize { idle.append(easy) }
   }
