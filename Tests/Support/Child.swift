@@ -12,6 +12,9 @@ package final class Child: Sendable {
 
   /// `terminal` is the path of a pseudo-terminal to use for standard input and standard error.
   package init(_ command: [String], input: Data = Data(), terminal: String? = nil) throws {
+    #if os(Linux)
+    try ExternalTools.checkUse(of: command.first ?? "")
+    #endif
     folder = try Folder()
     try folder.write("in", input)
     #if os(Linux)

@@ -13,8 +13,8 @@ struct SenderTests {
   private let push: Push
   private let device: DeviceToken
 
-  init() async throws {
-    let key = try await ProviderKey(pem: PushServer.makeKey(in: Folder()), keyID: "KEY1234567", teamID: "TEAM123456")
+  init() throws {
+    let key = try ProviderKey(pem: Self.makeKey(), keyID: "KEY1234567", teamID: "TEAM123456")
     sender = PushSender(key: key, server: .custom(Harness.baseURL)) { [harness] in
       ($0.recovery, $0.transport, $0.maxConcurrentPushes) = (harness.recovery, harness.transport, 10)
     }
@@ -23,6 +23,16 @@ struct SenderTests {
   }
 
   private var tokenCount: Int { Set(harness.transport.requests.map { $0.headers["Authorization"] }).count }
+
+  /// A P-256 key in the form of a .p8 file, made without any tool.
+  private static func makeKey() throws -> String {
+    // PKCS #8 as far as the secret number, which is the 32 bytes that follow.
+    let head = try #require(Data(base64Encoded: "MEECAQAwEwYHKoZIzj0CAQYIKoZIzj0DAQcEJzAlAgEBBCA="))
+    let text = (head + Data(repeating: 1, count: 32)).base64EncodedString(options: [
+      .lineLength64Characters, .endLineWithLineFeed,
+    ])
+    return "-----BEGIN PRIVATE KEY-----\n\(text)\n-----END PRIVATE KEY-----\n"
+  }
 
   private static func devices(_ count: Int, taken: Locked<Int> = Locked(0)) -> some Sequence<DeviceToken> & Sendable {
     Devices(count: count, taken: taken)
@@ -162,12 +172,19 @@ struct SenderTests {
     for token in ["", "abc", String(repeating: "g", count: 64), PushServer.token(1) + "0", PushServer.token(1) + "/."] {
       await refused("device token") { try DeviceToken(token) }
     }
-    let folder = try Folder()
-    for pem in ["", try await PushServer.makeKey(in: folder, curve: "P-384"), folder.text("key.pub")] {
-      await refused("P-256") { try ProviderKey(pem: pem, keyID: "KEY1234567", teamID: "TEAM123456") }
-    }
+    await refused("P-256") { try ProviderKey(pem: "", keyID: "KEY1234567", teamID: "TEAM123456") }
     await refused("team id") { try ProviderKey(pem: "", keyID: "KEY1234567", teamID: "\"") }
     #expect(harness.transport.requests.isEmpty)
+  }
+
+  @Test(.needs("openssl")) func aPublicKeyOrOneOnAnotherCurveIsRefused() async throws {
+    let folder = try Folder()
+    for pem in [try await PushServer.makeKey(in: folder, curve: "P-384"), folder.text("key.pub")] {
+      let failure = #expect(throws: CommandFailure.self) {
+        try ProviderKey(pem: pem, keyID: "KEY1234567", teamID: "TEAM123456")
+      }
+      #expect(failure?.message.contains("P-256") == true)
+    }
   }
 }
 #endif

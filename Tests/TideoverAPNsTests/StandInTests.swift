@@ -6,6 +6,7 @@ import Tideover
 import TideoverAPNs
 
 /// The sender over real HTTP/2, against the strict stand-in.
+@Suite(.needs("Python and openssl"))
 struct StandInTests {
   private let apns: PushServer
   private let push: Push

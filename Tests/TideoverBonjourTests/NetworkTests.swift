@@ -6,6 +6,7 @@ import Tideover
 import TideoverBonjour
 
 /// Against python-zeroconf and Avahi's own tools.
+@Suite(.needs("Avahi, python-zeroconf and permission to make network namespaces"))
 struct NetworkTests {
   private static let type: String = "_http._tcp"
 

@@ -6,6 +6,7 @@ import Tideover
 import TideoverTesting
 
 /// Builds the documentation's own text in a separate package that depends on this one by git URL.
+@Suite(.needs("git and the Swift compiler"))
 struct ConsumerTests {
   private static let products: [String] = [
     "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverPush",

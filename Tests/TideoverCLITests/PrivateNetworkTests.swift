@@ -4,6 +4,7 @@ import TestSupport
 import Testing
 
 /// Real network failures, each inside a network namespace of its own.
+@Suite(.needsNamespaces)
 struct PrivateNetworkTests {
   private static let link: String = """
     ip link add v0 type veth peer name v1; ip link set v1 up; ip link set v0 up

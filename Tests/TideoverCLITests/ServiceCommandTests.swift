@@ -14,7 +14,7 @@ struct ServiceCommandTests {
       "--payload", folder.write("payload", payload).path, "--tokens", folder.write("tokens", tokens).path)
   }
 
-  @Test func pushReportsEachDeviceOnceFromAnUntidyFile() async throws {
+  @Test(.needs("Python and openssl")) func pushReportsEachDeviceOnceFromAnUntidyFile() async throws {
     let apns = try await PushServer()
     let (upper, gone) = (String(repeating: "AB", count: 32), PushServer.token(1, fate: 410))
     let text = "\(upper) \r\n\r\n\(gone)\r\n\(upper.lowercased())\r\n"
@@ -24,7 +24,7 @@ struct ServiceCommandTests {
     #expect(try apns.log().map(\.body) == Array(repeating: #"{"aps":{"alert":"Hi"},"n":1.10}"#, count: 2))
   }
 
-  @Test func pushSendsNothingIfAnyInputIsBad() async throws {
+  @Test(.needs("Python and openssl")) func pushSendsNothingIfAnyInputIsBad() async throws {
     let apns = try await PushServer()
     let bad = try await push(apns, tokens: Data((PushServer.token(1) + "\nnope\n").utf8))
     #expect(bad.status == 2 && bad.errors.contains("line 2"))
@@ -34,7 +34,9 @@ struct ServiceCommandTests {
     #expect(try apns.log().isEmpty)
   }
 
-  @Test func browseSeesWhatAdvertiseOffers() async throws {
+  @Test(.needs("Avahi, python-zeroconf and permission to make network namespaces")) func browseSeesWhatAdvertiseOffers()
+    async throws
+  {
     let script = """
       log=$(mktemp); trap 'rm "$log"' EXIT
       seen() { for _ in $(seq 600); do grep -q "$1" "$log" && return; sleep 0.05; done; false; }
@@ -52,7 +54,7 @@ struct ServiceCommandTests {
     #expect(output.replacing(/,"fe80[^"]*"/, with: "").hasPrefix(expected), "\(output)")
   }
 
-  @Test func badServicesAreUsageErrorsAndAMissingDaemonIsNamed() async throws {
+  @Test(.needsNamespaces) func badServicesAreUsageErrorsAndAMissingDaemonIsNamed() async throws {
     let output = try await inPrivateNetwork(
       """
       export DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent

@@ -23,7 +23,7 @@ struct TransferCommandTests {
       child.status == 0 && terminal.screen.contains("of 4.0 MB") && folder.names == ["f"] && server.requests.count == 1)
   }
 
-  @Test func aFullDiskLeavesTheOldFile() async throws {
+  @Test(.needsNamespaces) func aFullDiskLeavesTheOldFile() async throws {
     try folder.write("www/big", Data(count: 2_000_000))
     let output = try await inPrivateNetwork(
       """
@@ -54,7 +54,7 @@ struct TransferCommandTests {
     #expect(stale.status == 0 && stale.output == "feed" && stale.errors.contains("stale"))
   }
 
-  @Test func theSystemsProxyIsUsedForOtherHosts() async throws {
+  @Test(.needsNamespaces) func theSystemsProxyIsUsedForOtherHosts() async throws {
     let output = try await inPrivateNetwork(
       """
       cd '\(folder.url.path)'; /usr/bin/python3 -u -m http.server -b 127.0.0.1 8000 >log 2>&1 &

@@ -257,7 +257,7 @@ struct CacheTests {
   }
 
   #if os(Linux)
-  @Test func nginxConfirmsAnUnchangedFileAndSendsAChangedOne() async throws {
+  @Test(.needs("nginx")) func nginxConfirmsAnUnchangedFileAndSendsAChangedOne() async throws {
     let server = try await ExternalServer.nginx(site: "add_header Cache-Control no-cache; access_log seen brief;")
     let queue = CommandQueue(baseURL: server.url()) { $0.cache = cache }
     for text in ["one", nil, "three"] {
@@ -271,7 +271,7 @@ struct CacheTests {
   #endif
 
   #if os(Linux)
-  @Test func aStaleReadDoesNotWaitToConnectWhileTheMonitorSaysOffline() async throws {
+  @Test(.needsNamespaces) func aStaleReadDoesNotWaitToConnectWhileTheMonitorSaysOffline() async throws {
     try await PhoneNetwork.test(over: [.http2]) { phone, route in
       let queue = phone.makeQueue(route) { configuration in
         configuration.cache = cache
@@ -286,7 +286,7 @@ struct CacheTests {
     }
   }
 
-  @Test func aStaleReadDoesNotWaitOnAConnectionWhoseLinkIsDown() async throws {
+  @Test(.needsNamespaces) func aStaleReadDoesNotWaitOnAConnectionWhoseLinkIsDown() async throws {
     try await PhoneNetwork.test { phone, route in
       let queue = phone.makeQueue(route) { $0.cache = cache }
       let stored = try await queue.run(Request<String>.get("/feed"))

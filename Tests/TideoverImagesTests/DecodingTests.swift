@@ -7,6 +7,7 @@ import TideoverSupport
 
 @testable import TideoverImages
 
+@Suite(.needs("Python with Pillow"))
 struct DecodingTests {
   private let folder: Folder
   private var names: [String] { folder.names.filter { $0.hasSuffix(".expected") }.map { String($0.dropLast(9)) } }

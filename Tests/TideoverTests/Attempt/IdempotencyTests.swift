@@ -113,7 +113,7 @@ struct IdempotencyTests {
   }
 
   #if os(Linux)
-  @Test func aRealIdempotencyServerAppliesEachWriteOnce() async throws {
+  @Test(.needs("the Python tools")) func aRealIdempotencyServerAppliesEachWriteOnce() async throws {
     let server = try await ExternalServer { _, port in
       [".build/python/bin/python", "Tests/Python/idempotent_bank.py"].map { Folder.project.path + "/" + $0 } + [
         "\(port)"

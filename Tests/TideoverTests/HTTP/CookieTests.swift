@@ -38,7 +38,7 @@ struct CookieTests {
   }
 
   #if os(Linux)
-  @Test(arguments: TransportKind.allCases)
+  @Test(.needs("httpbin"), arguments: TransportKind.allCases)
   func httpbinSetsAndDeletesCookiesAcrossRedirects(kind: TransportKind) async throws {
     let server = try await ExternalServer.httpbin()
     let queue = CommandQueue(baseURL: server.url()) { ($0.transport, $0.cookies) = (kind.make(), CookieJar()) }

@@ -188,7 +188,7 @@ struct DownloadTests {
   }
 
   #if os(Linux)
-  @Test(arguments: ["", "ssl http2"], [false, true])
+  @Test(.needs("nginx"), arguments: ["", "ssl http2"], [false, true])
   func nginxResumesAnUnchangedFileAndResendsAChangedOne(listen: String, changes: Bool) async throws {
     let server = try await ExternalServer.nginx(listen: listen, site: "if ($http_range = '') { set $limit_rate 100k; }")
     try server.folder.write("www/file", Self.old)

@@ -21,6 +21,7 @@ struct ConnectionEndTests {
     let connectivity = FakeConnectivity()
     let queue = CommandQueue(baseURL: server.url) { configuration in
       configuration.transport = URLSessionTransport()
+      configuration.timeout = .seconds(3600)
       configuration.recovery = RecoveryCenter { $0.connectivity = connectivity }
     }
     let read = queue.submit(Fetch.get("/held"))
@@ -59,7 +60,7 @@ struct ConnectionEndTests {
     }
   }
 
-  @Test func goAwayLeavesNoWriteUnknownAndDoublesNone() async throws {
+  @Test(.needs("nginx")) func goAwayLeavesNoWriteUnknownAndDoublesNone() async throws {
     let server = try LoopbackServer { _ in .respond(.json("1")) }
     let nginx = try await ExternalServer.nginx(
       listen: "ssl http2", site: "keepalive_requests 40; location / { proxy_pass \(server.url); }")
@@ -68,7 +69,7 @@ struct ConnectionEndTests {
     withExtendedLifetime(nginx) {}
   }
 
-  @Test func anHTTP2ConnectionThatEndsWithNoGoAwayLeavesItsWritesUnknown() async throws {
+  @Test(.needs("nginx")) func anHTTP2ConnectionThatEndsWithNoGoAwayLeavesItsWritesUnknown() async throws {
     let release = DispatchSemaphore(value: 0)
     defer { release.signal() }
     let server = try holdingServer(until: release)
@@ -79,7 +80,7 @@ struct ConnectionEndTests {
     #expect(try await writes.failures().allSatisfy(\.isWriteInDoubt))
   }
 
-  @Test func quickRequestsDoNotWaitForASlowOneOnAColdPoolWithoutHTTP2() async throws {
+  @Test(.needs("nginx")) func quickRequestsDoNotWaitForASlowOneOnAColdPoolWithoutHTTP2() async throws {
     let release = DispatchSemaphore(value: 0)
     let server = try holdingServer(until: release)
     let nginx = try await ExternalServer.nginx(

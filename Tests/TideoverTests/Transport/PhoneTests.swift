@@ -8,6 +8,7 @@ import TideoverTesting
 /// The faults that a phone meets without being told, made by the kernel in a private network.
 ///
 /// Timeouts are an hour where they must play no part, so a fault that goes unnoticed fails the test by hanging.
+@Suite(.needsNamespaces)
 struct PhoneTests {
   /// The reply is the number of the connection.
   private typealias Call = Request<String>

@@ -15,7 +15,7 @@ struct RealServerTests {
     var url: String?
   }
 
-  @Test(arguments: TransportKind.allCases)
+  @Test(.needs("httpbin"), arguments: TransportKind.allCases)
   func httpbinEchoesWhatWasMeant(kind: TransportKind) async throws {
     let server = try await ExternalServer.httpbin()
     let queue = CommandQueue(baseURL: server.url()) { $0.transport = kind.make() }
@@ -40,7 +40,7 @@ struct RealServerTests {
     withExtendedLifetime(server) {}
   }
 
-  @Test(arguments: TransportKind.allCases)
+  @Test(.needs("nginx"), arguments: TransportKind.allCases)
   func aSegmentReachesNginxAsOneSegment(kind: TransportKind) async throws {
     let server = try await ExternalServer.nginx(site: "location / { return 200 $request_uri; }")
     let queue = CommandQueue(baseURL: server.url()) { $0.transport = kind.make() }
@@ -51,7 +51,7 @@ struct RealServerTests {
     withExtendedLifetime(server) {}
   }
 
-  @Test func http2MultiplexesOverVerifiedTLS() async throws {
+  @Test(.needs("nginx")) func http2MultiplexesOverVerifiedTLS() async throws {
     let server = try await ExternalServer.nginx(listen: "ssl http2", site: "location / { return 200 $connection; }")
     let queue = CommandQueue(baseURL: server.url("https")) { configuration in
       configuration.transport = CurlTransport { $0.authorityFile = server.authority }
@@ -68,7 +68,7 @@ struct RealServerTests {
     withExtendedLifetime(server) {}
   }
 
-  @Test func untrustedCertificateWrongNameAndPlainServerAreFinalAndUnsent() async throws {
+  @Test(.needs("nginx")) func untrustedCertificateWrongNameAndPlainServerAreFinalAndUnsent() async throws {
     let (secure, plain) = try await (ExternalServer.nginx(listen: "ssl http2"), ExternalServer.nginx())
     let cases = [
       (secure.url("https"), nil), (secure.url("https", host: "localhost"), secure.authority),
@@ -85,7 +85,7 @@ struct RealServerTests {
     withExtendedLifetime((secure, plain)) {}
   }
 
-  @Test(arguments: ["", "ssl", "ssl http2"], ["keepalive_timeout 50ms;", "keepalive_requests 1;"])
+  @Test(.needs("nginx"), arguments: ["", "ssl", "ssl http2"], ["keepalive_timeout 50ms;", "keepalive_requests 1;"])
   func aConnectionThatNginxHasClosedLeavesNoWriteUnknown(listen: String, rule: String) async throws {
     let server = try await ExternalServer.nginx(listen: listen, site: rule + " location / { return 200 ok; }")
     let queue = CommandQueue(baseURL: server.url(listen.isEmpty ? "http" : "https")) { configuration in

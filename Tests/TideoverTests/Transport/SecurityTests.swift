@@ -16,7 +16,7 @@ struct SecurityTests {
     return CommandQueue(baseURL: server.url("https")) { $0.transport = transport }
   }
 
-  @Test func onlyAPinnedKeyIsAccepted() async throws {
+  @Test(.needs("nginx")) func onlyAPinnedKeyIsAccepted() async throws {
     let server = try await ExternalServer.nginx(listen: "ssl http2")
     let script =
       #"cd "$0"; openssl pkey -in server.key -pubout -outform der -out key.der; openssl dgst -sha256 -binary key.der | base64"#
@@ -36,7 +36,7 @@ struct SecurityTests {
     #expect(try await ignoring.submit(Fetch.get("\(server.url("https"))")).failure().kind == .invalidRequest)
   }
 
-  @Test func aClientCertificateIsOfferedToItsHost() async throws {
+  @Test(.needs("nginx")) func aClientCertificateIsOfferedToItsHost() async throws {
     let site = "ssl_client_certificate ca.pem; ssl_verify_client on; location / { return 200 $ssl_client_s_dn; }"
     let server = try await ExternalServer.nginx(listen: "ssl http2", site: site)
     let script =
@@ -53,7 +53,7 @@ struct SecurityTests {
     #expect(try await request(host: "elsewhere", password: "right").failure().response?.status == 400)
   }
 
-  @Test func anExplicitProxyCarriesPlainAndTunnelledRequests() async throws {
+  @Test(.needs("nginx and tinyproxy")) func anExplicitProxyCarriesPlainAndTunnelledRequests() async throws {
     let (plain, secure) = try await (
       ExternalServer.nginx(site: "location / { return 200 $http_via; }"), ExternalServer.nginx(listen: "ssl http2")
     )
@@ -87,7 +87,7 @@ struct SecurityTests {
     let request = HTTPRequest(
       .put, "http://u:secret@h/a[1]?key=secret&secret", headers: ["X-Key": "secret's"], body: .text(nasty))
     let echoed = try await Child.output(of: [
-      "sh", "-c", #"curl() { printf '%s|' "$@"; }; "# + request.curlCommand(showingSecrets: true),
+      "/bin/sh", "-c", #"curl() { printf '%s|' "$@"; }; "# + request.curlCommand(showingSecrets: true),
     ])
     #expect(echoed.hasPrefix("--request|PUT|--header|X-Key: secret's|"))
     #expect(echoed.hasSuffix("|--data-raw|\(nasty)|--globoff|--url|http://h/a[1]?key=secret&secret|"))
