@@ -32,7 +32,9 @@ extension Bytes {
     count == other.count && indices.allSatisfy { self[$0].lowercased == other[$0].lowercased }
   }
 
-  @inlinable package func equalsIgnoringCase(_ other: StaticString) -> Bool { other.withUTF8Buffer { equalsIgnoringCase($0) } }
+  @inlinable package func equalsIgnoringCase(_ other: StaticString) -> Bool {
+    other.withUTF8Buffer { equalsIgnoringCase($0) }
+  }
 
   /// Read as UTF-8, or as Latin-1 where that fails.
   @inlinable package var text: String {

@@ -18,5 +18,21 @@ final class ConnectionPool {
   }
 
   deinit { curl_share_cleanup(share) }
+
+  /// Frees the descriptors of the idle connections that have been reset.
+  ///
+  /// libcurl has no call for that, but does it when it looks for a connection to reuse. So this starts a request and
+  /// refuses it a socket, which ends it at once with nothing looked up or sent.
+  func closeDeadConnections() {
+    guard let handle = curl_easy_init() else { return }
+    defer { curl_easy_cleanup(handle) }
+    tide_set_socket_callbacks(handle, nil, { _, _, _ in CURL_SOCKET_BAD }, nil)
+    _ = tide_set_pointer(handle, CURLOPT_SHARE, share)
+    _ = tide_set_long(handle, CURLOPT_NOSIGNAL, 1)
+    _ = tide_set_text(handle, CURLOPT_PROXY, "")
+    // No connection in the pool can be to port 0, so none is reused.
+    _ = tide_set_text(handle, CURLOPT_URL, "http://127.0.0.1:0")
+    curl_easy_perform(handle)
+  }
 }
 #endif

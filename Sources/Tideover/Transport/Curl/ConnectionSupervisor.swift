@@ -57,8 +57,8 @@ final class ConnectionSupervisor {
     lastAdmission = now
     nextFullCheck = min(nextFullCheck, now + Self.checkInterval)
     guard transfer.needsTrustedConnection else { return true }
-    let untrusted = connections.all.filter {
-      !$0.health.isTrusted(at: now) && $0.isAvailable && $0.poolNumber == poolNumber && $0.origin == transfer.url.origin
+    let untrusted = connections.all(to: transfer.url.origin).filter {
+      !$0.health.isTrusted(at: now) && $0.isAvailable && $0.poolNumber == poolNumber
     }
     guard !untrusted.isEmpty else { return true }
     heldWrites.hold(transfer, probing: untrusted, at: now)
@@ -205,9 +205,7 @@ final class ConnectionSupervisor {
 
   /// What silenced one connection has probably silenced the others, and each would take seconds to find out.
   private func dropIdleConnections(to origin: Origin) {
-    for connection in connections.all where connection.transferCount == 0 && connection.origin == origin {
-      connection.reset()
-    }
+    for connection in connections.all(to: origin) where connection.transferCount == 0 { connection.reset() }
   }
 
   private func dropOldConnections(at now: Double) {

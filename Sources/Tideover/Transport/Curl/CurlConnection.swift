@@ -15,7 +15,11 @@ final class CurlConnection {
   /// Whether it is to be reset as soon as its last transfer has ended.
   var isRetired: Bool = false
   private(set) var transferCount: Int = 0
+  /// When its last transfer ended.
+  private(set) var lastUsedAt: Double = 0
 
+  /// How many of the transport's connections have a transfer. They all share it.
+  private let busyCount: ConnectionTable.Count
   private var probeInterval: Double?
   private var unansweredWrites: Int = 0
   private var lastAnsweredStream: Int = 0
@@ -25,12 +29,16 @@ final class CurlConnection {
   private var countedAcknowledged: Int?
   private var countedReceived: Int?
 
-  init(_ socket: TCPSocket, local: TCPSocket.Address, peer: TCPSocket.Address, origin: Origin, poolNumber: Int) {
+  init(
+    _ socket: TCPSocket, local: TCPSocket.Address, peer: TCPSocket.Address, origin: Origin, poolNumber: Int,
+    busyCount: ConnectionTable.Count
+  ) {
     self.socket = socket
     self.local = local
     self.peer = peer
     self.origin = origin
     self.poolNumber = poolNumber
+    self.busyCount = busyCount
     health = ConnectionHealth(connectedAt: SystemClock.seconds)
   }
 
@@ -45,6 +53,7 @@ final class CurlConnection {
   // MARK: Transfers
 
   func transferBegan(_ transfer: CurlTransfer, at now: Double) {
+    if transferCount == 0 { busyCount.value += 1 }
     transferCount += 1
     health.expectAnswer(at: now)
     if transfer.countsUpload, countedAcknowledged == nil { countedAcknowledged = socket?.reading.acknowledgedBytes }
@@ -66,6 +75,8 @@ final class CurlConnection {
     if transfer.isWrite, !transfer.hasReply { unansweredWrites -= 1 }
     if isWhole { health.heard(at: now) }
     guard transferCount == 0 else { return }
+    busyCount.value -= 1
+    lastUsedAt = now
     countedAcknowledged = nil
     countedReceived = nil
     if isRetired { reset() } else { rest() }

@@ -21,11 +21,15 @@ final class CurlEasy {
   let handle: UnsafeMutableRawPointer
   @exclusivity(unchecked) private(set) var transfer: CurlTransfer?
   private(set) var pool: ConnectionPool?
+  /// Whether its transfer may be waiting for another's connection, to share it.
+  private(set) var waitsForMultiplexing: Bool = false
 
   private let options: TransportOptions
   private let sockets: SocketWatcher
   /// Told of each new connection that was offered HTTP/2, and whether it speaks it.
   private let didNegotiate: (Origin, _ isMultiplexed: Bool) -> Void
+  /// Told when a transfer begins to hold bytes for its sink.
+  private let didGather: (CurlTransfer) -> Void
   /// Whether libcurl's debug text is about the transfer's own connection.
   private var isTracingConnection: Bool = false
   private var offersHTTP2: Bool = false
@@ -36,12 +40,16 @@ final class CurlEasy {
   /// Unlike `Data`, this keeps its bytes at one address.
   private var body: NSData?
 
-  init?(options: TransportOptions, sockets: SocketWatcher, didNegotiate: @escaping (Origin, Bool) -> Void) {
+  init?(
+    options: TransportOptions, sockets: SocketWatcher, didNegotiate: @escaping (Origin, Bool) -> Void,
+    didGather: @escaping (CurlTransfer) -> Void
+  ) {
     guard let handle = curl_easy_init() else { return nil }
     self.handle = handle
     self.options = options
     self.sockets = sockets
     self.didNegotiate = didNegotiate
+    self.didGather = didGather
     errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
     _ = tide_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
     set(CURLOPT_NOSIGNAL, 1)
@@ -92,7 +100,8 @@ final class CurlEasy {
       guard tide_set_pointer(handle, CURLOPT_SHARE, surroundings.pool.share) == CURLE_OK else { return false }
       pool = surroundings.pool
     }
-    set(CURLOPT_PIPEWAIT, offersHTTP2 && surroundings.waitsForMultiplexing ? 1 : 0)
+    waitsForMultiplexing = offersHTTP2 && surroundings.waitsForMultiplexing
+    set(CURLOPT_PIPEWAIT, waitsForMultiplexing ? 1 : 0)
     set(CURLOPT_DNS_CACHE_TIMEOUT, surroundings.maxLookupAge)
     set(CURLOPT_CONNECTTIMEOUT_MS, transfer.connectsInHaste ? Self.hastyConnectMilliseconds : 0)
     set(CURLOPT_FRESH_CONNECT, transfer.needsNewConnection ? 1 : 0)
@@ -199,6 +208,7 @@ final class CurlEasy {
         easy.sockets.setPaused(true, transfer.connection)
         return Int(CURL_WRITEFUNC_PAUSE)
       }
+      if transfer.sink != nil, !transfer.needsFlush { easy.didGather(transfer) }
       return transfer.readBody(UnsafeRawBufferPointer(start: bytes, count: count)) ? count : -1
     }
     _ = tide_set_data_callback(handle, CURLOPT_READFUNCTION) { bytes, _, count, context in

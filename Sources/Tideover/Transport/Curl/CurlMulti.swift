@@ -11,7 +11,10 @@ final class CurlMulti: @unchecked Sendable {
   let wakeDescriptor: Int32
 
   private static let isInitialised: Bool = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
-  private static let poolSize: Int = 256
+  /// Enough for a very busy queue to reuse them all. A spare handle holds memory, but no descriptor.
+  private static let maxSpareHandles: Int = 256
+  /// Bounds the memory of `plainOrigins`. An origin that is forgotten costs one more wait for a handshake.
+  private static let maxPlainOrigins: Int = 256
   /// libcurl's default, in seconds.
   private static let maxLookupAge: Double = 60
 
@@ -25,10 +28,15 @@ final class CurlMulti: @unchecked Sendable {
   private var plainOrigins: Set<Origin> = []
   /// Those of them whose transfers may be waiting to share that connection.
   private var newPlainOrigins: [Origin] = []
+  /// The active handles that were told to wait for a connection that they can share.
+  private var sharingHandles: [Origin: Set<UnsafeMutableRawPointer>] = [:]
+  private var idleLimit: IdleLimit
+  /// What libcurl was last told of `idleLimit`.
+  private var poolSize: Int = 0
   private var lastNetworkChange: Double = -.infinity
   @exclusivity(unchecked) private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
-  /// The active transfers that have a sink.
-  @exclusivity(unchecked) private var streaming: [CurlTransfer] = []
+  /// The transfers that have gathered bytes for their sinks in this turn.
+  @exclusivity(unchecked) private var unflushed: [CurlTransfer] = []
   @exclusivity(unchecked) private var idle: [CurlEasy] = []
   /// The tasks whose transfers have ended in this turn.
   @exclusivity(unchecked) private var ended: [CurlTransfer.Waiter] = []
@@ -46,8 +54,8 @@ final class CurlMulti: @unchecked Sendable {
     self.multi = multi
     self.sockets = sockets
     supervisor = ConnectionSupervisor(connections: sockets.table)
+    idleLimit = IdleLimit(connections: sockets.table)
     sockets.watch(wakeDescriptor, CURL_POLL_IN)
-    _ = tide_multi_set_long(multi, CURLMOPT_MAXCONNECTS, Self.poolSize)
     tide_multi_set_callbacks(
       multi, Unmanaged.passUnretained(self).toOpaque(),
       { _, socket, interest, context, _ in
@@ -85,7 +93,7 @@ final class CurlMulti: @unchecked Sendable {
       supervisor.networkChanged(change, active: activeTransfers)
       performActions()
       // A lookup or a handshake that began on the old network would wait for seconds before it tried again.
-      reconnect { !$0.url.origin.isLoopback }
+      reconnect(activeTransfers.filter { !$0.url.origin.isLoopback })
     }
   }
 
@@ -100,19 +108,26 @@ final class CurlMulti: @unchecked Sendable {
       curl_multi_socket_action(multi, CURL_SOCKET_TIMEOUT, 0, &running)
     }
     finishEnded()
-    if case let now = SystemClock.seconds, supervisor.nextCheck <= now {
+    let now = SystemClock.seconds
+    if supervisor.nextCheck <= now {
       supervisor.check(active: activeTransfers, at: now)
       performActions()
     }
+    if idleLimit.nextTrim <= now { trimIdleConnections(at: now) }
     // libcurl 8.23 would keep these waiting until that connection's first reply.
-    while let origin = newPlainOrigins.popLast() { reconnect { $0.url.origin == origin } }
-    for transfer in streaming where !transfer.flush() { cancel(transfer) }
+    while let origin = newPlainOrigins.popLast() {
+      reconnect(sharingHandles[origin, default: []].compactMap { active[$0]?.transfer })
+    }
+    while let transfer = unflushed.popLast() {
+      if transfer.handle != nil, !transfer.flush() { cancel(transfer) }
+    }
     wakeEnded()
   }
 
   private var activeTransfers: [CurlTransfer] { active.values.compactMap(\.transfer) }
 
   private func readSockets(milliseconds: Int32, didWake: () -> Void) {
+    updatePoolSize()
     sockets.wait(milliseconds: milliseconds, didWake: didWake) { descriptor, flags in
       var value: eventfd_t = 0
       guard descriptor != wakeDescriptor else {
@@ -122,6 +137,22 @@ final class CurlMulti: @unchecked Sendable {
       var running: Int32 = 0
       curl_multi_socket_action(multi, descriptor, flags, &running)
       finishEnded()
+    }
+  }
+
+  private func updatePoolSize() {
+    idleLimit.noteBusyConnections()
+    guard poolSize != idleLimit.poolSize else { return }
+    poolSize = idleLimit.poolSize
+    _ = tide_multi_set_long(multi, CURLMOPT_MAXCONNECTS, poolSize)
+  }
+
+  private func trimIdleConnections(at now: Double) {
+    var numbers = idleLimit.trim(currentPool: supervisor.poolNumber, at: now)
+    guard !numbers.isEmpty else { return }
+    // A pool that has been replaced lives on only in its transfers' handles.
+    for case let pool? in [pool] + active.values.map(\.pool) where numbers.remove(pool.number) != nil {
+      pool.closeDeadConnections()
     }
   }
 
@@ -139,17 +170,21 @@ final class CurlMulti: @unchecked Sendable {
     }
     transfer.handle = easy.handle
     active[easy.handle] = easy
-    if transfer.sink != nil { streaming.append(transfer) }
+    if easy.waitsForMultiplexing { sharingHandles[transfer.url.origin, default: []].insert(easy.handle) }
   }
 
   private func makeEasy() -> CurlEasy? {
-    CurlEasy(options: options, sockets: sockets) { [unowned self] origin, isMultiplexed in
-      if plainOrigins.count >= Self.poolSize { plainOrigins = [] }
-      if isMultiplexed {
-        plainOrigins.remove(origin)
-      } else if plainOrigins.insert(origin).inserted {
-        newPlainOrigins.append(origin)
-      }
+    CurlEasy(
+      options: options, sockets: sockets, didNegotiate: { [unowned self] in negotiated(with: $0, isMultiplexed: $1) },
+      didGather: { [unowned self] in unflushed.append($0) })
+  }
+
+  private func negotiated(with origin: Origin, isMultiplexed: Bool) {
+    if plainOrigins.count >= Self.maxPlainOrigins { plainOrigins = [] }
+    if isMultiplexed {
+      plainOrigins.remove(origin)
+    } else if plainOrigins.insert(origin).inserted {
+      newPlainOrigins.append(origin)
     }
   }
 
@@ -159,11 +194,9 @@ final class CurlMulti: @unchecked Sendable {
     performActions()
   }
 
-  /// Starts again, from the lookup, the chosen transfers that have sent nothing yet.
-  private func reconnect(where isChosen: (CurlTransfer) -> Bool) {
-    let transfers = activeTransfers.filter { $0.stage == .notSent && isChosen($0) }.sorted {
-      $0.createdAt < $1.createdAt
-    }
+  /// Starts again, from the lookup, those of the transfers that have sent nothing yet.
+  private func reconnect(_ candidates: [CurlTransfer]) {
+    let transfers = candidates.filter { $0.stage == .notSent }.sorted { $0.createdAt < $1.createdAt }
     for handle in transfers.compactMap(\.handle) { remove(handle) }
     for transfer in transfers { add(transfer) }
   }
@@ -214,8 +247,9 @@ final class CurlMulti: @unchecked Sendable {
 
   private var millisecondsToSleep: Int32 {
     let toTimer = millisecondsToTimer
-    guard supervisor.nextCheck.isFinite else { return toTimer }
-    let toCheck = Int32(max((supervisor.nextCheck - SystemClock.seconds) * 1000, 0).rounded(.up))
+    let nextCheck = min(supervisor.nextCheck, idleLimit.nextTrim)
+    guard nextCheck.isFinite else { return toTimer }
+    let toCheck = Int32(max((nextCheck - SystemClock.seconds) * 1000, 0).rounded(.up))
     return toTimer < 0 ? toCheck : min(toTimer, toCheck)
   }
 
@@ -229,7 +263,10 @@ final class CurlMulti: @unchecked Sendable {
   private func remove(_ handle: UnsafeMutableRawPointer) -> CurlEasy? {
     guard let easy = active.removeValue(forKey: handle) else { return nil }
     curl_multi_remove_handle(multi, handle)
-    streaming.removeAll { $0.handle == handle }
+    if easy.waitsForMultiplexing, let origin = easy.transfer?.url.origin {
+      sharingHandles[origin]?.remove(handle)
+      if sharingHandles[origin]?.isEmpty == true { sharingHandles[origin] = nil }
+    }
     easy.transfer?.handle = nil
     return easy
   }
@@ -242,8 +279,9 @@ final class CurlMulti: @unchecked Sendable {
       return add(transfer)
     }
     report(easy.finish(code))
+    idleLimit.transferEnded(at: SystemClock.seconds)
     // A handle remembers its last system error, so one that failed is not used again.
-    if code == CURLE_OK, easy.pool === pool, idle.count < Self.poolSize { idle.append(easy) }
+    if code == CURLE_OK, easy.pool === pool, idle.count < Self.maxSpareHandles { idle.append(easy) }
   }
 }
 #endif

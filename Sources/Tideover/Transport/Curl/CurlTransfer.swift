@@ -155,6 +155,9 @@ final class CurlTransfer: @unchecked Sendable {
   /// Records why the transfer ends. The first reason is the true one; libcurl's own follows from it.
   func abort(_ reason: TransportError) { error = error ?? reason }
 
+  /// Whether it holds bytes that its sink has not been given.
+  var needsFlush: Bool { reader.needsFlush }
+
   /// Returns false if the sink has failed.
   func flush() -> Bool { reading { try reader.flush() } }
 

@@ -8,16 +8,16 @@ struct HeldWrites {
   private static let maxWait: Double = 1
 
   private var writes: [(transfer: CurlTransfer, since: Double)] = []
-  private var probed: [CurlConnection] = []
+  private var probed: [ObjectIdentifier: CurlConnection] = [:]
 
   var isEmpty: Bool { writes.isEmpty && probed.isEmpty }
 
   mutating func hold(_ transfer: CurlTransfer, probing connections: [CurlConnection], at now: Double) {
     writes.append((transfer, now))
-    for connection in connections where !probed.contains(where: { $0 === connection }) {
+    for connection in connections where probed[ObjectIdentifier(connection)] == nil {
       connection.health.expectAnswer(at: now)
       connection.probe(every: ConnectionHealth.probeInterval)
-      probed.append(connection)
+      probed[ObjectIdentifier(connection)] = connection
     }
   }
 
@@ -25,20 +25,21 @@ struct HeldWrites {
   mutating func check(at now: Double) -> (unanswered: [CurlConnection], released: [CurlTransfer]) {
     writes.removeAll { $0.transfer.waiter == nil }
     var unanswered: [CurlConnection] = []
-    var awaited: [CurlConnection] = []
-    for connection in probed {
+    var awaited: [ObjectIdentifier: CurlConnection] = [:]
+    let heldSince = Dictionary(writes.map { ($0.transfer.url.origin, $0.since) }, uniquingKeysWith: min)
+    for (id, connection) in probed {
       if let socket = connection.socket { connection.health.observe(socket.reading, at: now) }
-      let since = writes.first { $0.transfer.url.origin == connection.origin }?.since
-      guard let since, connection.isAvailable, !connection.health.isTrusted(at: now) else {
+      guard let since = heldSince[connection.origin], connection.isAvailable, !connection.health.isTrusted(at: now)
+      else {
         if connection.transferCount == 0 { connection.rest() }
         continue
       }
       let isLate = now - since >= min(connection.health.answerTime, Self.maxWait)
-      if isLate { unanswered.append(connection) } else { awaited.append(connection) }
+      if isLate { unanswered.append(connection) } else { awaited[id] = connection }
     }
     probed = awaited
 
-    let blocked = Set(awaited.map(\.origin))
+    let blocked = Set(awaited.values.map(\.origin))
     let released = writes.map(\.transfer).filter { !blocked.contains($0.url.origin) }
     writes.removeAll { !blocked.contains($0.transfer.url.origin) }
     return (unanswered, released)

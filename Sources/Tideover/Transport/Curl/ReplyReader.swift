@@ -66,6 +66,8 @@ struct ReplyReader {
     try decode(bytes, layer: 0)
   }
 
+  var needsFlush: Bool { !gathered.isEmpty }
+
   /// Passes what has been gathered to the sink.
   mutating func flush() throws {
     guard !gathered.isEmpty else { return }
