@@ -3,6 +3,7 @@
 import Foundation
 
 public let F_FULLFSYNC: Int32 = 51
+public let RLIMIT_NOFILE: Int32 = 8
 public let SO_NOSIGPIPE: Int32 = 0x1022
 public let SOCK_STREAM: Int32 = 1
 public let SOCK_DGRAM: Int32 = 2

@@ -8,6 +8,7 @@ package final class Folder: Sendable {
   package static let project: URL = URL(fileURLWithPath: #filePath + "/../../..").standardized
 
   package init(in parent: URL = FileManager.default.temporaryDirectory) throws {
+    DescriptorLimit.raise()
     url = parent.appendingPathComponent("tideover-\(UUID().uuidString.prefix(13))")
     try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
   }

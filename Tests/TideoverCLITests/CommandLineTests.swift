@@ -63,7 +63,8 @@ struct CommandLineTests {
   @Test func anInterruptStillReportsEveryTrueOutcome() async throws {
     let server = try LoopbackServer { _ in .stall }
     let file = Data(String(repeating: #"{"url":"/","json":1}"# + "\n", count: 3).utf8)
-    let child = try Child([tidePath, "batch", "-", "--base", "\(server.url)", "--concurrency", "1"], input: file)
+    let child = try Child(
+      [tidePath, "batch", "-", "--base", "\(server.url)", "--concurrency", "1", "--timeout", "3600"], input: file)
     try await eventually { server.requests.count == 1 }
     child.send(SIGINT)
     let lines = try await child.finished().lines()

@@ -33,7 +33,7 @@ struct OutboxCommandTests {
     #expect(try await Child.run(add, input: Data(transfers(200).utf8)).status == 0)
     for _ in 0..<5 {
       stallsFrom.exchange(received.current + 20)
-      let sender = try Child([tidePath, "outbox", "run", store, "--concurrency", "4"])
+      let sender = try Child([tidePath, "outbox", "run", store, "--concurrency", "4", "--timeout", "3600"])
       try await eventually { received.current >= stallsFrom.current }
       sender.send(SIGKILL)
       try await sender.finished()
@@ -51,7 +51,7 @@ struct OutboxCommandTests {
   @Test func listingWhileAnotherProcessSendsLeavesItsEntriesAlone() async throws {
     let server = try LoopbackServer { _ in .stall }
     try await tide("outbox", "add", store, "-", "--base", "\(server.url)", input: transfers(1))
-    let sender = try Child([tidePath, "outbox", "run", store])
+    let sender = try Child([tidePath, "outbox", "run", store, "--timeout", "3600"])
     try await eventually { server.requests.count == 1 }
     #expect(try await states() == ["t0": "pending"])
     #expect(try await tide("outbox", "run", store, "--deadline", "0.5").status == 1 && server.requests.count == 1)
@@ -84,13 +84,16 @@ struct OutboxCommandTests {
     let server = try LoopbackServer { _ in .drop }
     server.refuseConnections()
     try await tide("outbox", "add", store, "-", "--base", "\(server.url)", input: transfers(2))
-    let run = try await tide("outbox", "run", store, "--deadline", "1")
-    #expect(run.status == 1)
+    // On a busy machine the deadline can pass before the first attempt, and that run has no cause to name.
+    try await eventually {
+      let run = try await tide("outbox", "run", store, "--deadline", "1")
+      try #require(run.status == 1)
+      return run.errors.contains("2 still pending. The server refused")
+    }
     #expect(try await states() == ["t0": "pending", "t1": "pending"])
-    #expect(run.errors.contains("2 still pending. The server refused"), "\(run.errors)")
   }
 
-  @Test func aFullDiskAndAReadOnlyFolderAreNamedAndLoseNothing() async throws {
+  @Test(.needsNamespaces) func aFullDiskAndAReadOnlyFolderAreNamedAndLoseNothing() async throws {
     try folder.write("few", transfers(2))
     try folder.write("many", transfers(5000))
     let output = try await inPrivateNetwork(

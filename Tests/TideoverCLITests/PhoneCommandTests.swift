@@ -3,28 +3,33 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 /// What only a whole process can go through, and `tide`'s own reading of redirects.
 struct PhoneCommandTests {
   @Test func aStoppedProcessUsesUpNoTimeout() async throws {
-    let release = DispatchSemaphore(value: 0)
+    let sender = Locked<Child?>(nil)
+    // The server's own thread keeps the time. A task could wait behind other tests until the timeout had passed.
     let server = try LoopbackServer { _ in
-      _ = release.wait(timeout: .now() + 100)
+      sender.current?.send(SIGSTOP)
+      Thread.sleep(forTimeInterval: 5)
+      sender.current?.send(SIGCONT)
+      // The reply is not there on waking, so reading first would not be enough.
+      Thread.sleep(forTimeInterval: 1)
       return .respond(.ok)
     }
-    let child = try Child([tidePath, "send", "-X", "POST", "\(server.url)", "--timeout", "4"])
-    try await eventually { server.requests.count == 1 }
-    child.send(SIGSTOP)
-    try await Task.sleep(for: .seconds(5))
-    child.send(SIGCONT)
-    // The reply is not there on waking, so reading first would not be enough.
-    try await Task.sleep(for: .seconds(1))
-    release.signal()
+    // Started under the lock, it is known by the time that its request is read.
+    let child = try sender.withLock { sender in
+      let child = try Child([tidePath, "send", "-X", "POST", "\(server.url)", "--timeout", "4"])
+      sender = child
+      return child
+    }
     #expect(try await child.finished().status == 0, "\(child.errors)")
+    #expect(server.requests.count == 1)
   }
 
-  @Test func aKilledProcessLeavesNoWriteInTheKernel() async throws {
+  @Test(.needsNamespaces) func aKilledProcessLeavesNoWriteInTheKernel() async throws {
     try await PhoneNetwork.test(over: [.plain]) { phone, route in
       // The handshake passes, and the write does not.
       try await phone.drop(fromPhone: "ip length gt 900", toPhone: nil)

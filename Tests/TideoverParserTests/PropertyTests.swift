@@ -10,20 +10,17 @@ struct PropertyTests {
     "9223372036854775807", "99999999999999999999",
   ].map { Data($0.utf8) }
 
+  /// The parsers take turns here. On Swift's own few threads, they would hold up every step of every other test.
+  private static let queue: DispatchQueue = DispatchQueue(label: "parsers")
+
+  private struct Finding: Error, CustomStringConvertible {
+    let description: String
+  }
+
   @Test(arguments: Parser.all)
   func mutatedInputKeepsTheRules(parser: Parser) async throws {
     #expect(try parser.samples.map(parser.check).contains(true))
-    var understood = 0
-    for seed in 0..<UInt64(3000) {
-      var random = SeededRandom(seed: seed)
-      var input = try #require(parser.samples.randomElement(using: &random))
-      for _ in 0..<Int.random(in: 1...4, using: &random) { Self.mutate(&input, parser, &random) }
-      do { if try parser.check(input) { understood += 1 } } catch {
-        Issue.record("Seed \(seed): \(error). In Base64, the input is \(input.base64EncodedString())")
-        return
-      }
-      await Task.yield()
-    }
+    let understood = try await onBlockingThread(Self.queue) { try Self.checkMutations(of: parser) }
     // Inputs that are all refused, or all accepted, would prove little.
     #expect((10..<3000).contains(understood))
   }
@@ -33,6 +30,20 @@ struct PropertyTests {
   ])
   func pastFindingsStayMended(name: String, input: String) throws {
     _ = try #require(Parser.all.first { $0.description == name }).check(Data(input.utf8))
+  }
+
+  /// Returns how many of the inputs the parser understood.
+  private static func checkMutations(of parser: Parser) throws -> Int {
+    var understood = 0
+    for seed in 0..<UInt64(3000) {
+      var random = SeededRandom(seed: seed)
+      var input = parser.samples.randomElement(using: &random) ?? Data()
+      for _ in 0..<Int.random(in: 1...4, using: &random) { mutate(&input, parser, &random) }
+      do { if try parser.check(input) { understood += 1 } } catch {
+        throw Finding(description: "Seed \(seed): \(error). In Base64, the input is \(input.base64EncodedString())")
+      }
+    }
+    return understood
   }
 
   private static func mutate(_ input: inout Data, _ parser: Parser, _ random: inout SeededRandom) {

@@ -1,6 +1,8 @@
 import Foundation
+import TestSupport
 import Testing
 import TideoverSQLite
+import TideoverSupport
 
 @testable import TideoverOutbox
 
@@ -9,24 +11,30 @@ struct SimulationTests {
     ProcessInfo.processInfo.environment[name].flatMap { UInt64($0) }
   }
 
+  /// Returns how often each kind of event happened.
+  private static func run(_ seeds: StrideTo<UInt64>) throws -> [String: Int] {
+    let database = try Database(nil, format: .outbox, isDurable: false)
+    var totals: [String: Int] = [:]
+    for seed in seeds {
+      try database.run("DELETE FROM entries")
+      let world = World(seed: seed, table: EntryTable(database: database))
+      do { try world.run() } catch {
+        throw TestFailure(
+          "Seed \(seed) at \(world.now) s: \(error). Repeat it with: make simulate SEEDS=1 FIRST_SEED=\(seed)")
+      }
+      totals.merge(world.tally, uniquingKeysWith: +)
+    }
+    return totals
+  }
+
   /// Two shards, so that a long run can use two cores.
   @Test(arguments: [0, 1] as [UInt64])
   func everySeedKeepsTheRules(shard: UInt64) async throws {
     let first = Self.setting("TIDEOVER_FIRST_SEED") ?? 0
     let count = Self.setting("TIDEOVER_SEEDS") ?? 2000
-    let database = try Database(nil, format: .outbox, isDurable: false)
-    var totals: [String: Int] = [:]
-    for seed in stride(from: first + shard, to: first + count, by: 2) {
-      try database.run("DELETE FROM entries")
-      let world = World(seed: seed, table: EntryTable(database: database))
-      do { try world.run() } catch {
-        Issue.record(
-          "Seed \(seed) at \(world.now) s: \(error). Repeat it with: make simulate SEEDS=1 FIRST_SEED=\(seed)")
-        return
-      }
-      totals.merge(world.tally, uniquingKeysWith: +)
-      await Task.yield()
-    }
+    let seeds = stride(from: first + shard, to: first + count, by: 2)
+    // It computes for many seconds. On Swift's own few threads, every step of every other test would wait for a seed.
+    let totals = try await onBlockingThread(DispatchQueue(label: "simulation")) { try Self.run(seeds) }
     // A simulation in which nothing goes wrong would prove nothing.
     let events =
       ["crash", "switch", "refresh", "login", "offline", "server", "auth", "uncertain", "unknown", "replay"]

@@ -49,20 +49,27 @@ struct UploadTests {
     try await handle.output()
     let bodies = server.requests.filter { $0.path == "/" }.map { $0.body?.data }
     #expect(bodies.count == 2 && bodies[0] == bodies[1] && bodies[0]?.range(of: photo) != nil)
-    let counts = transport.counts.current
-    #expect(zip(counts, counts.dropFirst()).count { $0 > $1 } == 1 && counts.last == body.count)
+    // A body can be acknowledged all at once, so an attempt may report nothing but its total.
+    let attempts = transport.counts.current
+    #expect(attempts.map(\.last) == [body.count, body.count])
+    #expect(attempts.allSatisfy { $0 == $0.sorted() })
     #expect(folder.names == ["p.jpg"])
   }
 
   struct RecordingTransport: Transport {
     let inner: any Transport
-    let counts: Locked<[Int]> = Locked([])
+    /// What each upload has reported.
+    let counts: Locked<[[Int]]> = Locked([])
 
     func send(_ context: TransportContext) async throws -> HTTPResponse {
       var recorded = context
-      recorded.onUpload = context.onUpload.map { report in
-        { @Sendable count in
-          counts.append(count)
+      if let report = context.onUpload {
+        let index = counts.withLock { counts in
+          counts.append([])
+          return counts.count - 1
+        }
+        recorded.onUpload = { count in
+          counts.withLock { $0[index].append(count) }
           report(count)
         }
       }
@@ -91,7 +98,7 @@ struct UploadTests {
   }
 
   #if os(Linux)
-  @Test(arguments: TransportKind.allCases)
+  @Test(.needs("httpbin"), arguments: TransportKind.allCases)
   func httpbinReadsOurFormsAndFiles(kind: TransportKind) async throws {
     struct Echo: Decodable {
       let form: [String: String]
