@@ -5,8 +5,8 @@ PYTHON_TOOLS := .build/python/installed
 PACKAGE := .build/tide-linux-$(shell uname -m)
 PREFIX ?= /usr/local
 
-.PHONY: build demo sample install package test test-newest-curl test-sample check-ios check-package check-workflow docs
-.PHONY: check-api check-oldest-swift tsan fuzz soak simulate lint format bench clean
+.PHONY: build demo sample install package test test-parallel test-newest-curl test-sample check-ios check-package
+.PHONY: check-workflow docs check-api check-oldest-swift tsan fuzz soak simulate lint format bench clean
 
 # With the Swift runtime linked in, tide needs no toolchain.
 build:
@@ -39,6 +39,11 @@ test: $(PYTHON_TOOLS)
 	swift build --build-tests $(STRICT)
 	Scripts/run-tests .build
 
+# The tests as a newcomer or Xcode runs them: all at once, less those that need other tools.
+test-parallel:
+	@Scripts/install-packages build
+	swift test $(STRICT)
+
 # Debian's libcurl is old, and newer ones behave differently. This runs the transport's tests on conda-forge's.
 # The skipped test also drives Linux's URLSession, which on that libcurl resolves an escaped `..`.
 NEWEST_CURL := $(CURDIR)/.build/newest-curl
@@ -48,7 +53,8 @@ test-newest-curl:
 		micromamba create --quiet --yes --prefix "$(NEWEST_CURL)" --channel conda-forge 'libcurl>=8.23'
 	swift build --build-tests $(STRICT)
 	TIDEOVER_OTHER_CURL=1 LD_LIBRARY_PATH="$(NEWEST_CURL)/lib" Scripts/run-tests .build \
-		--filter 'PhoneTests|ConnectionEndTests|CurlTransportTests|RealServerTests' --skip aSegmentReachesNginx
+		--filter 'PhoneTests|ConnectionEndTests|CurlTransportTests|IdleLimitTests|RealServerTests' \
+		--skip aSegmentReachesNginx
 
 test-sample: $(PYTHON_TOOLS)
 	@Scripts/install-packages build
@@ -75,7 +81,7 @@ docs:
 	Scripts/make-docs
 
 check-api:
-	@Scripts/install-packages build
+	@Scripts/install-packages build python
 	Scripts/check-api
 
 # Left out: the command line, the simulation, which has one thread, and the slowest test.
