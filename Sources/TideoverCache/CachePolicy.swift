@@ -20,16 +20,16 @@ public struct CachePolicy: Sendable, Hashable {
 extension CommandOptions {
   /// How a GET uses the queue's cache. Any policy but the default needs the queue to have one.
   public var cachePolicy: CachePolicy {
-    get { cacheSetting as? CachePolicy ?? .followProtocol }
-    set { cacheSetting = newValue == .followProtocol ? nil : newValue }
+    get { settings[PolicySetting.self]?.policy ?? .followProtocol }
+    set { settings[PolicySetting.self] = newValue == .followProtocol ? nil : PolicySetting(policy: newValue) }
   }
 }
 
 extension CommandQueue.Configuration {
   /// The cache for this queue's GETs, which its writes invalidate.
   public var cache: HTTPCache? {
-    get { commandCache as? HTTPCache }
-    set { commandCache = newValue }
+    get { settings[CacheSetting.self]?.cache }
+    set { settings[CacheSetting.self] = newValue.map(CacheSetting.init) }
   }
 }
 

@@ -29,10 +29,15 @@ public struct WithAge<Base: Command>: Command {
 
   /// Decodes as the wrapped command does.
   public func decode(_ response: HTTPResponse, using coder: Coder) throws -> Cached<Base.Output> {
-    let note = response.note as? CacheNote
+    let note = response.notes[CacheNote.self]
     return Cached(
       value: try base.decode(response, using: coder), age: note.map { Duration(clampingSeconds: $0.age) },
       isStale: note?.isStale == true)
+  }
+
+  /// Asks the server as the wrapped command does.
+  public func reconcile(_ context: ReconcileContext) async throws -> Reconciliation<Cached<Base.Output>> {
+    try await base.reconcile(context).map { Cached(value: $0, age: nil, isStale: false) }
   }
 }
 
@@ -49,7 +54,7 @@ extension CommandQueue {
   /// What is stored, at once, and then the server's current version, unless the stored one was fresh.
   public func cachedThenFresh<C: Command>(_ command: C) -> AsyncThrowingStream<Cached<C.Output>, any Error> {
     AsyncThrowingStream { continuation in
-      let task = Task {
+      let task = recovery.tracker.start { [self] in
         var look = command.withAge(.cacheOnly)
         // A miss is nothing to tell a failure listener about.
         look.options.isExplicit = false

@@ -70,21 +70,10 @@ public final class HTTPCache: Sendable {
     }
     return (fetch, membership)
   }
-}
 
-extension HTTPCache: CommandCache {
-  package func hooks(for context: CacheContext) -> (any CommandHooks)? {
-    let request = context.request
-    // The app is doing its own validation or ranges, or wants nothing stored.
-    let isOwnBusiness =
-      ["Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since"].contains(
-        where: request.headers.contains)
-      || CacheControl(request.headers).has("no-store") || request.body != nil
-    return isOwnBusiness && context.options.cachePolicy != .cacheOnly ? nil : CacheHooks(self, context)
-  }
-
-  package func invalidate(_ urls: [AbsoluteURL]) async {
-    let digests = urls.map { Data(digestOf: [$0.text]) }
+  /// A write may have changed what these URLs hold.
+  func invalidate(_ urls: [String]) async {
+    let digests = urls.map { Data(digestOf: [$0]) }
     fetches.withLock { fetches in
       for entry in digests.flatMap({ fetches[$0] ?? [] }) { entry.fetch.invalidate() }
     }

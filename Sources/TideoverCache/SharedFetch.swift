@@ -9,7 +9,7 @@ final class SharedFetch: Sendable {
   private struct State {
     var reply: HTTPResponse?
     var hasLeader: Bool = false
-    var waiters: [Promise<Void>] = []
+    var followers: [Promise<HTTPResponse?>] = []
     var isInvalidated: Bool = false
   }
 
@@ -23,26 +23,27 @@ final class SharedFetch: Sendable {
 
   func invalidate() { state.withLock { $0.isInvalidated = true } }
 
-  /// Returns another command's reply, or nil when it is the caller's turn, which it must end with `endTurn`.
-  func replyOrTurn() async throws -> HTTPResponse? {
-    while true {
-      let change = Promise<Void>()
-      let (reply, mustWait) = state.withLock { state in
-        guard state.reply == nil else { return (state.reply, false) }
-        defer { state.hasLeader = true }
-        if state.hasLeader { state.waiters.append(change) }
-        return (nil, state.hasLeader)
+  /// Returns the leader's reply to come, which is nil if it fails. With no leader it returns nil, and the caller leads.
+  func followOrLead() -> Promise<HTTPResponse?>? {
+    let outcome = Promise<HTTPResponse?>()
+    return state.withLock { state in
+      if let reply = state.reply {
+        outcome.succeed(reply)
+      } else if state.hasLeader {
+        state.followers.append(outcome)
+      } else {
+        state.hasLeader = true
+        return nil
       }
-      guard mustWait else { return reply }
-      try await change.valueUnlessCancelled()
+      return outcome
     }
   }
 
   func endTurn(with reply: HTTPResponse?) {
-    let waiters = state.withLock { state in
+    let followers = state.withLock { state in
       defer { state = State(reply: reply, isInvalidated: state.isInvalidated) }
-      return state.waiters
+      return state.followers
     }
-    for waiter in waiters { waiter.resolve(.success(())) }
+    for follower in followers { follower.succeed(reply) }
   }
 }

@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// Ties a reusable cell to its latest image, and never shows it an earlier one. Releasing it ends its load.
 @MainActor
@@ -26,8 +27,8 @@ public final class ImageBinding {
     generation += 1
     (registration, thumbnail, failure) = (nil, request.flatMap(loader.cachedThumbnail), nil)
     if thumbnail == nil, let request {
-      registration = loader.load(request) { [weak self, generation] result in
-        Task { @MainActor [self] in self?.receive(result, generation: generation) }
+      registration = loader.load(request) { [weak self, generation, tracker = loader.tracker] result in
+        tracker.startOnMainActor { [self] in self?.receive(result, generation: generation) }
       }
     }
     show(thumbnail)

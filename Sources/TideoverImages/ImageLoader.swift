@@ -131,6 +131,8 @@ public final class ImageLoader: Sendable {
     return state.table.actions
   }
 
+  var tracker: WorkTracker { queue.recovery.tracker }
+
   private func perform(_ action: LoadTable.Action) {
     switch action {
     case .start(let url, let serial, let priority): start(url, serial: serial, priority)
@@ -151,8 +153,10 @@ public final class ImageLoader: Sendable {
       return Dictionary(uniqueKeysWithValues: pairs)
     }
     request.http.headers["Accept"] = "image/webp, image/png, image/jpeg, */*;q=0.5"
-    (request.options.isExplicit, request.options.usesEnvelope, request.options.priority) = (false, false, priority)
-    request.options.decodeQueue = decoders[serial % decoders.count]
+    request.options.isExplicit = false
+    request.options.usesEnvelope = false
+    request.options.priority = priority
+    request.options.settings[DecodingStage.self] = DecodingStage(decodeQueue: decoders[serial % decoders.count])
     if queue.configuration.cache != nil { request.options.cachePolicy = .staleOnFailure }
     let handle = queue.submit(request)
     state.withLock { $0.handles[serial] = handle }
@@ -173,6 +177,9 @@ extension Request<Thumbnail> {
     get(request.url).decoding { response, _ in
       try Thumbnail(decoding: response.body, fit: request.fit, maxPixels: maxPixels)
     }
-    .with { ($0.usesEnvelope, $0.decodeQueue) = (false, .global()) }
+    .with { options in
+      options.usesEnvelope = false
+      options.settings[DecodingStage.self] = DecodingStage(decodeQueue: .global())
+    }
   }
 }

@@ -37,7 +37,7 @@ extension Outbox {
     }
     guard !item.id.isEmpty else { throw InvalidRequest("The id is empty.") }
     var request = try item.command.makeRequest(using: queue.configuration.coder)
-    let (whole, url) = try queue.plan(request: request)
+    let (whole, needsSignIn) = try queue.resolve(request, options: options)
     try Self.checkForSecrets(request)
     if let type = request.body?.contentType, !request.headers.contains("Content-Type") {
       request.headers.add("Content-Type", whole.headers["Content-Type"] ?? type)
@@ -49,7 +49,7 @@ extension Outbox {
       isRepeatable: options.isRepeatable ?? (request.method.isRepeatable || key != nil), created: now,
       expires: item.lifetime.map { now + $0.seconds }, key: key, request: request,
       payload: try Self.encoder.encode(item.command))
-    return (entry, queue.needsSignIn(whole, to: url.origin, options: options))
+    return (entry, needsSignIn)
   }
 
   private static func checkForSecrets(_ request: HTTPRequest) throws {

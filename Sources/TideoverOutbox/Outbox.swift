@@ -38,7 +38,8 @@ public final class Outbox: Sendable {
       throw CommandFailure(.invalidRequest, detail: "\(first) and \(second) are both of the kind \(first.kind).")
     }
     // Every process must find the same folders beside the store, however it names it.
-    let store = try await Store(file.resolvingSymlinksInPath(), failureHoldsLane: configuration.failureHoldsLane)
+    let store = try await Store(
+      file.resolvingSymlinksInPath(), failureHoldsLane: configuration.failureHoldsLane, tracker: queue.recovery.tracker)
     let attachments = Attachments(store: store.file)
     let sender = Sender(
       .init(store: store, attachments: attachments, queue: queue, kinds: kinds, changes: Broadcast()),
@@ -53,7 +54,7 @@ public final class Outbox: Sendable {
     await sender.start()
   }
 
-  deinit { Task { [sender] in await sender.close() } }
+  deinit { parts.queue.recovery.tracker.start { [sender] in await sender.close() } }
 
   /// Stores a command, and returns its id once it is on disk. See ``OutboxItem`` for the parameters.
   @discardableResult

@@ -4,6 +4,8 @@ import Foundation
 package struct Certificate {
   package let der: Data
 
+  package init(der: Data) { self.der = der }
+
   /// The certificates in a PEM file; none if it cannot be read, so that nothing is trusted.
   package static func all(in file: URL) -> [Certificate] {
     let text = String(decoding: (try? Data(contentsOf: file)) ?? Data(), as: UTF8.self)

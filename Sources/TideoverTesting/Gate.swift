@@ -9,9 +9,6 @@ public final class Gate: Sendable {
     var lastID: Int = 0
   }
 
-  /// Counts the scripted attempts that are held at any gate, so that a harness does not wait for them.
-  @TaskLocal static var heldAttempts: Locked<Int>?
-
   private let state: Locked<State> = Locked(State())
 
   /// Makes a closed gate.
@@ -37,9 +34,6 @@ public final class Gate: Sendable {
     }
     guard let id else { return }
     defer { state.withLock { $0.waiters[id] = nil } }
-    let held = Self.heldAttempts
-    held?.withLock { $0 += 1 }
-    promise.whenResolved { _ in held?.withLock { $0 -= 1 } }
     try await promise.valueUnlessCancelled()
   }
 }

@@ -80,24 +80,13 @@ public final class Harness: Sendable {
     await settle()
   }
 
-  /// Waits until every attempt has ended or is held at a ``Gate``. It gives up after ten real seconds in which
-  /// nothing happened, or two minutes in all.
+  /// Waits until nothing more will happen without the test or the clock.
   ///
-  /// Listeners and other tasks of the app's get a moment to run, but are not waited for.
-  public func settle() async {
-    let end = ContinuousClock.now + .seconds(120)
-    var limit = end
-    var lastEvents = -1
-    var quietRounds = 0
-    while quietRounds < 3, ContinuousClock.now < limit, !Task.isCancelled {
-      // A task queued behind all that are runnable now.
-      await Task.detached {}.value
-      try? await Task.sleep(for: .microseconds(200))
-      let work = recovery.workInProgress
-      let isQuiet = !work.isBusy && work.attempts <= transport.heldAttempts.current && work.events == lastEvents
-      quietRounds = isQuiet ? quietRounds + 1 : 0
-      if work.events != lastEvents { limit = min(.now + .seconds(10), end) }
-      lastEvents = work.events
-    }
-  }
+  /// By then every attempt has ended or is held at a ``Gate``, and the cache, the outbox, image loaders and loadables
+  /// have done all that follows from it. Listeners have run until they wait for something. Tasks that the test or the
+  /// app has started itself are not waited for.
+  ///
+  /// It gives up after ten real seconds in which nothing happened, as when a script waits for something other than a
+  /// gate, or after two minutes in all.
+  public func settle() async { await clock.tracker.waitUntilIdle() }
 }

@@ -15,7 +15,11 @@ public final class ManualClock: RecoveryClock {
     var suspended: Duration = .zero
     var alarms: [Alarm] = []
     var lastID: Int = 0
+
+    mutating func takeAlarm(_ id: Int) -> Alarm? { alarms.firstIndex { $0.id == id }.map { alarms.remove(at: $0) } }
   }
+
+  package let tracker: WorkTracker = .counting()
 
   private let start: Date
   private let resumptions: Broadcast<Void> = Broadcast()
@@ -37,7 +41,8 @@ public final class ManualClock: RecoveryClock {
       state.alarms.append(Alarm(id: state.lastID, time: time, ring: alarm))
       return state.lastID
     }
-    return Registration { [state] in state.withLock { $0.alarms.removeAll { $0.id == id } } }
+    // The alarm is returned, so that what it holds is released outside the lock.
+    return Registration { [state] in _ = state.withLock { $0.takeAlarm(id) } }
   }
 
   /// Moves the time forward, ringing the alarms on the way in order.
@@ -72,7 +77,7 @@ public final class ManualClock: RecoveryClock {
   }
 }
 
-extension ManualClock: SuspensionReportingClock {
+extension ManualClock: TestClock {
   package var reading: (now: Duration, suspended: Duration) { state.withLock { ($0.now, $0.suspended) } }
 
   package func observeResumptions(_ handler: @escaping @Sendable () -> Void) -> Registration {

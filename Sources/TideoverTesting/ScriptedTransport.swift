@@ -7,8 +7,6 @@ public final class ScriptedTransport: Transport {
   /// Returns a response, or throws a `TransportError` such as `.refused` or `.lostReply`.
   public typealias Script = @Sendable (HTTPRequest) async throws -> HTTPResponse
 
-  let heldAttempts: Locked<Int> = Locked(0)
-
   private let current: Locked<Script>
   private let log: Locked<[HTTPRequest]> = Locked([])
 
@@ -31,7 +29,7 @@ public final class ScriptedTransport: Transport {
   public func send(_ context: TransportContext) async throws -> HTTPResponse {
     guard !Task.isCancelled else { throw TransportError(.cancelled, stage: .notSent) }
     log.withLock { $0.append(context.request) }
-    let response = try await Gate.$heldAttempts.withValue(heldAttempts) { try await current.current(context.request) }
+    let response = try await current.current(context.request)
     guard context.sink != nil || response.body.count <= context.maxBodyBytes else {
       throw TransportError.overLimit("body", context.maxBodyBytes)
     }

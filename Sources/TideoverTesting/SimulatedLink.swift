@@ -75,10 +75,7 @@ public final class SimulatedLink: Transport {
     let crossing = Crossing(restartRule: context.restartRule)
     state.withLock { $0.crossings[ObjectIdentifier(crossing)] = crossing }
     defer { state.withLock { $0.crossings[ObjectIdentifier(crossing)] = nil } }
-    let held = (transport as? ScriptedTransport)?.heldAttempts
-    return try await Gate.$heldAttempts.withValue(held) {
-      try await crossing.run { try await self.carry(context, by: crossing) }
-    }
+    return try await crossing.run { try await self.carry(context, by: crossing) }
   }
 
   /// Passes the change on. It ends no request by itself: only ``changeAddress()`` does.

@@ -34,9 +34,7 @@ package final class Prompt: Sendable {
 
   package func answer(_ answer: Incident.Answer, in harness: Harness) async throws {
     try await eventually { open.current != nil }
-    let before = harness.recovery.workInProgress.events
     open.exchange(nil)?.resolve(.success(answer))
-    try await eventually { harness.recovery.workInProgress.events > before }
     await harness.settle()
   }
 }

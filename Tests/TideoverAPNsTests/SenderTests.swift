@@ -108,10 +108,11 @@ struct SenderTests {
       withUnsafeCurrentTask { $0?.cancel() }
       return device
     }
-    let (results, before) = (Locked<[PushResult]>([]), harness.recovery.workInProgress.events)
+    let results = Locked<[PushResult]>([])
+    let before = harness.recovery.tracker.changes
     _ = await Task { try await sender.send(push, to: devices) { results.append($0) } }.result
     #expect(results.current.map(\.failure?.delivery) == [.notSent])
-    #expect(harness.recovery.workInProgress.events == before, "it must not even reach the queue")
+    #expect(harness.recovery.tracker.changes == before, "it must not even reach the queue")
   }
 
   @Test func anOutageIsWaitedOutOnceAndNotForEachWindow() async throws {

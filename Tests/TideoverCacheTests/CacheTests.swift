@@ -203,10 +203,8 @@ struct CacheTests {
     }
     let first = queue.submit(feed)
     try await eventually { harness.paths.count == 1 }
-    let before = harness.recovery.workInProgress.events
     let others = (0..<50).map { _ in queue.submit(feed) }
-    // Each has been submitted and looked up.
-    try await eventually { harness.recovery.workInProgress.events >= before + 100 }
+    await harness.settle()
     #expect(harness.paths.count == 1)
     first.cancel()
     try await eventually { harness.paths.count == 2 }

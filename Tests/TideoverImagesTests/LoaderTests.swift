@@ -2,10 +2,10 @@
 import Foundation
 import TestSupport
 import Testing
-import Tideover
 import TideoverCache
 import TideoverTesting
 
+@testable import Tideover
 @testable import TideoverImages
 
 /// An 8 by 8 picture whose colour spells the number in its path.
@@ -61,10 +61,10 @@ struct LoaderTests {
     let cells = [4, 2, 4].map { cell(loader, row(1, fit: $0)) }
     await harness.settle()
     for cell in cells {
-      #expect(harness.recovery.workInProgress.attempts == 1)
+      #expect(harness.recovery.attemptsInFlight == 1)
       cell.request = nil
     }
-    #expect(harness.recovery.workInProgress.attempts == 0 && harness.paths.count == 1)
+    #expect(harness.recovery.attemptsInFlight == 0 && harness.paths.count == 1)
     (cells[0].request, cells[1].request) = (row(1), row(1, fit: 2))
     gate.open()
     try await eventually { cells.map { $0.thumbnail?.width } == [4, 2, nil] }
@@ -157,10 +157,10 @@ struct LoaderTests {
     let loader = ImageLoader(queue: harness.makeQueue())
     let loaded = try await loader.thumbnail(for: row(1))
     await harness.settle()
-    let before = harness.recovery.workInProgress.events
+    let before = harness.recovery.tracker.changes
     let hit = try #require(cell(loader, row(1)).thumbnail)
     #expect(hit.pixels.withUnsafeBytes(\.baseAddress) == loaded.pixels.withUnsafeBytes(\.baseAddress))
-    #expect(harness.recovery.workInProgress.events == before)
+    #expect(harness.recovery.tracker.changes == before)
   }
 
   @Test func flingingTenThousandRowsShowsNoWrongImageAndDelaysNothing() async throws {
@@ -181,17 +181,21 @@ struct LoaderTests {
     for number in 0..<10_000 {
       wanted[number % 12] = number
       cells[number % 12].request = row(number)
-      #expect(loader.memoryBytes <= 64 * 50 && queue.recovery.workInProgress.attempts <= 12)
+      #expect(loader.memoryBytes <= 64 * 50 && queue.recovery.attemptsInFlight <= 12)
       if number % 500 == 499 {
         try await eventually { cells.allSatisfy { $0.thumbnail != nil } }
       } else {
         await Task.yield()
       }
       guard number == 5011 else { continue }
-      try await eventually { queue.recovery.workInProgress.attempts == 6 }
+      try await eventually { queue.recovery.attemptsInFlight == 6 }
       try await queue.submit(Fetch.get("/1")).output()
     }
     #expect(shown >= 240 && loader.memoryBytes == 64 * 50)
   }
 }
 #endif
+
+extension RecoveryCenter {
+  fileprivate var attemptsInFlight: Int { engine.read { $0.commands.runningCount } }
+}

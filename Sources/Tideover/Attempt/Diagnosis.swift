@@ -13,6 +13,9 @@ struct Diagnosis: Sendable {
     case origin
     case offline
     case signIn
+
+    /// Whether it counts toward opening the origin's circuit breaker.
+    var pointsAtOrigin: Bool { self == .unreachable || self == .origin || self == .offline }
   }
 
   var failure: CommandFailure
@@ -30,6 +33,26 @@ struct Diagnosis: Sendable {
   var retryAfter: Double?
   /// How long to keep trying, in place of the policy's time.
   var retryTime: Double?
+  /// Set if the attempt failed only because it was interrupted.
+  var interruption: Interruption?
+
+  /// An attempt whose middleware or transport has ignored its interruption, so that the worst is assumed.
+  static func abandoned(_ interruption: Interruption, isOnWire: Bool, isRepeatable: Bool, fetchesResult: Bool)
+    -> Diagnosis
+  {
+    var diagnosis = Diagnosis(
+      failure: CommandFailure(interruptedBy: interruption), cause: .command, interruption: interruption)
+    diagnosis.failure.delivery = isOnWire ? .unknown : .notSent
+    diagnosis.mayRepeat = !isOnWire || isRepeatable
+    diagnosis.fetchesResult = fetchesResult
+    return diagnosis
+  }
+
+  /// Whether it was this device that ended the attempt.
+  var wasCutShort: Bool { interruption != nil || transportKind == .cancelled }
+
+  /// Whether the server has dealt with the request, and so has found nothing wrong with its credentials.
+  var acceptsCredentials: Bool { cause != .signIn && (failure.response?.status ?? 500) < 500 }
 
   /// What the transport said, if the failure is its own.
   var transportKind: TransportError.Kind? { (failure.underlying as? TransportError)?.kind }
@@ -45,5 +68,17 @@ struct Diagnosis: Sendable {
     var failure = failure
     failure.isConclusive = cause == .final || !mayRepeat
     return failure
+  }
+}
+
+extension CommandFailure {
+  /// The failure of an attempt that was interrupted.
+  init(interruptedBy interruption: Interruption, underlying: TransportError? = nil) {
+    switch interruption {
+    case .timeout: self.init(.timeout, underlying: underlying)
+    case .cancelled: self.init(.cancelled, message: "The request was cancelled.", underlying: underlying)
+    case .deadline: self.init(.deadline, underlying: underlying)
+    case .requeued: self.init(.cancelled, message: "The request went back in the queue.", underlying: underlying)
+    }
   }
 }

@@ -3,28 +3,34 @@ protocol AttemptSupervisor: AnyObject, Sendable {
   /// Asked before each hop. False means that the command has been stopped.
   func mayTransmit() -> Bool
 
-  /// This many more bytes of the request or the reply have crossed the network.
-  func moved(bytes: Int)
+  /// Why it has cancelled the attempt, if it has.
+  var interruption: Interruption? { get }
+
+  func report(_ sign: AttemptSign)
+}
+
+/// What an attempt tells the scheduler while it runs.
+enum AttemptSign {
+  /// This many more bytes of its request or reply have crossed the network.
+  case moved(bytes: Int)
+  /// A streamed transfer is alive.
+  case progressed
+  /// A streamed transfer waits for something other than its server, such as its reader.
+  case paused
+  /// Its reply has begun, and may go on for hours. From here on it holds no slot and is no activity.
+  case streamOpened
+  /// It waits for another command's request. From here on it holds no slot.
+  case sharingRequest
 }
 
 extension Exchange {
   /// What differs between the attempts of one command.
   struct Setting: Sendable {
-    var number: Int
-    /// Counts every start of the command, restarts included.
-    var startCount: Int
-    var isRestart: Bool
-    var isInDoubt: Bool
-    var restartRule: RestartRule
-    /// Whether the monitor says that there is no network, and the origin would need one.
-    var isOffline: Bool
-    /// Whether a stored reply will stand in if the attempt fails.
-    var hasFallback: Bool
+    var permit: AttemptPermit
     var supervisor: any AttemptSupervisor
     /// The GET that fetches the result, if an earlier attempt's write was answered with a redirect.
     var resultFetch: Redirect?
     var authorize: (@Sendable (inout HTTPRequest, Credentials) throws -> Void)?
-    var credentials: Credentials?
     var monitor: TransferMonitor?
     var replayGuard: ReplayGuard?
   }

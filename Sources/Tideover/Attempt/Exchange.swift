@@ -3,7 +3,7 @@ import TideoverSupport
 
 /// Takes one attempt through middleware, redirects and the transport, and records what really went on the wire.
 ///
-/// Delivery is judged from that record, never from what a middleware returns or throws.
+/// Delivery is read from that record, never from what a middleware returns or throws.
 /// The steps between waits are kept out of line, or their temporaries would swell the frames that a task allocates.
 final class Exchange: Sendable {
   /// One request of the attempt: the first, or one that a redirect asked for.
@@ -30,59 +30,45 @@ final class Exchange: Sendable {
 
   var record: Record { state.current }
 
-  /// What a write may have changed, by RFC 9111, section 4.4.
-  func changedURLs(after response: HTTPResponse?) -> [AbsoluteURL] {
-    let record = record
-    guard plan.request.method.isWrite, record.delivery == .unknown else { return [] }
-    let named = ["Location", "Content-Location"].compactMap { name in
-      response?.headers[name].flatMap { try? plan.url.resolving($0) }
-    }
-    let final = response?.finalURL.flatMap { try? AbsoluteURL($0) }
-    return ([plan.url, record.resultFetch?.url, final].compactMap { $0 } + named).filter {
-      $0.origin == plan.url.origin
-    }
-  }
-
   /// Makes the attempt, and returns the reply that it ends with.
   func perform() async throws -> HTTPResponse {
     let request = setting.resultFetch?.request ?? plan.request
-    var response =
-      plan.hooks == nil && pipeline.middleware.isEmpty ? try await send(request) : try await passThroughHooks(request)
+    var response = isDirect ? try await send(request) : try await passThroughStages(request)
     if plan.isWrite, !plan.options.acceptsPageAfterRedirect { response.followsWrite = record.resultFetch != nil }
     return response
   }
 
-  func verdict<Output>(on response: HTTPResponse, coder: Coder, decode: (HTTPResponse) throws -> Output)
-    -> Judge.Verdict<Output>
+  func result<Output>(of response: HTTPResponse, coder: Coder, decode: (HTTPResponse) throws -> Output)
+    -> AttemptResult<Output>
   {
-    // The usual case needs no judge: with no envelope and no doubt, an accepted reply that decodes is a success.
-    guard coder.envelope == nil, !setting.isInDoubt, plan.options.accepts(response.status) else {
-      return judge(coder).judge(response, decode: decode)
+    // The usual case is simple: with no envelope and no doubt, an accepted reply that decodes is a success.
+    guard coder.envelope == nil, !isInDoubt, plan.options.accepts(response.status) else {
+      return classifier(coder).classify(response, decode: decode)
     }
-    do { return .success(try decode(response)) } catch { return judge(coder).judge(response) { _ in throw error } }
+    do { return .success(try decode(response)) } catch {
+      return classifier(coder).classify(response) { _ in throw error }
+    }
   }
 
-  /// Judges what `perform` threw, in the task that called it.
-  func verdict<Output>(on error: any Error) -> Judge.Verdict<Output> {
-    .failure(judge(pipeline.coder).judge(error, wasInterrupted: Task.isCancelled))
+  /// What it means that `perform` has thrown this.
+  func result<Output>(of error: any Error) -> AttemptResult<Output> {
+    .failure(classifier(pipeline.coder).classify(error, interruption: setting.supervisor.interruption))
   }
 
-  private func judge(_ coder: Coder) -> Judge {
-    Judge(plan: plan, coder: coder, record: record, isInDoubt: setting.isInDoubt, clock: pipeline.clock)
+  /// Whether nothing can change the request on its way to the transport.
+  private var isDirect: Bool { plan.stages.isEmpty && pipeline.middleware.isEmpty }
+
+  private func classifier(_ coder: Coder) -> ResultClassifier {
+    ResultClassifier(plan: plan, coder: coder, record: record, isInDoubt: isInDoubt, clock: pipeline.clock)
   }
 
-  private func passThroughHooks(_ request: HTTPRequest) async throws -> HTTPResponse {
-    guard let hooks = plan.hooks else { return try await pass(request, to: 0) }
-    let attempt = HookedAttempt(
-      request: request, number: setting.startCount, isRestart: setting.isRestart, isInDoubt: setting.isInDoubt,
-      credentials: setting.credentials
-    ) { [monitor = setting.monitor] in monitor?.stopTimeout() }
-    return try await hooks.exchange(attempt) { try await pass($0, to: 0) }
+  private func passThroughStages(_ request: HTTPRequest) async throws -> HTTPResponse {
+    try await plan.stages.exchange(request, in: self) { try await pass($0, to: 0) }
   }
 
   private func pass(_ request: HTTPRequest, to index: Int) async throws -> HTTPResponse {
     guard index < pipeline.middleware.count else { return try await send(request) }
-    let context = MiddlewareContext(request: request, attempt: setting.number) {
+    let context = MiddlewareContext(request: request, attempt: setting.permit.number) {
       try await self.pass($0, to: index + 1)
     }
     return try await pipeline.middleware[index].intercept(context)
@@ -104,7 +90,7 @@ final class Exchange: Sendable {
 
   @inline(never)
   private func firstHop(_ first: HTTPRequest) throws -> Hop {
-    let isUntouched = pipeline.middleware.isEmpty && plan.hooks == nil && setting.resultFetch == nil
+    let isUntouched = isDirect && setting.resultFetch == nil
     let (request, url) = isUntouched ? (first, plan.url) : try first.checked()
     var hop = Hop(request: request, url: url, leftOrigin: setting.resultFetch != nil && url.origin != plan.url.origin)
     if hop.leftOrigin { hop.request.headers.removeAll { !HTTPHeaders.isHarmless($0) } }
@@ -128,7 +114,7 @@ final class Exchange: Sendable {
     var context = TransportContext(request: hop.request)
     context.maxBodyBytes = plan.maxBodyBytes
     context.timeout = plan.timeout
-    hop.sink = plan.hooks?.sink.map {
+    hop.sink = plan.stages.sink.map {
       HopSink($0, url: url, accepted: plan.options.acceptedStatuses, monitor: setting.monitor)
     }
     context.sink = hop.sink
@@ -138,19 +124,20 @@ final class Exchange: Sendable {
       context.onUpload = { monitor.progressed(TransferProgress(isUpload: true, completedBytes: $0, totalBytes: total)) }
       context.onUpload?(0)
     }
-    let credentials = !hop.leftOrigin && url.origin == plan.url.origin ? setting.credentials : nil
+    let credentials = !hop.leftOrigin && url.origin == plan.url.origin ? setting.permit.credentials : nil
     if let (jar, owner) = plan.cookies, let cookies = jar.header(for: url, owner: owner) {
       context.request.headers["Cookie"] = (hop.request.headers["Cookie"].map { $0 + "; " } ?? "") + cookies
     }
     if let credentials { try setting.authorize?(&context.request, credentials) }
     if let replayGuard = setting.replayGuard, hop.request.method.isWrite, !hop.leftOrigin {
       let token = credentials?.token ?? hop.request.headers["Authorization"]
-      try replayGuard.check(token: token, isReplay: setting.isInDoubt)
+      try replayGuard.check(token: token, isReplay: isInDoubt)
       state.withLock { $0.keyedToken = token }
     }
     guard setting.supervisor.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }
     state.withLock { record in
-      (hop.earlierDelivery, record.delivery) = (record.delivery, .unknown)
+      hop.earlierDelivery = record.delivery
+      record.delivery = .unknown
       record.reachedTransport = true
       record.leftOrigin = hop.leftOrigin
       record.wasAuthorized = credentials != nil
@@ -164,10 +151,10 @@ final class Exchange: Sendable {
     let hasWriteMethod = hop.request.method.isWrite
     // Another origin gets no key, so a keyed write is not repeatable there.
     let hasLostKey = hop.leftOrigin && hasWriteMethod && setting.replayGuard != nil
-    context.restartRule = hasLostKey ? .never : setting.restartRule
+    context.restartRule = hasLostKey ? .never : setting.permit.restartRule
     context.isDeclaredWrite = plan.isWrite && !plan.request.method.isWrite
-    context.needsNewConnection = setting.isOffline && context.isFragile
-    context.connectsInHaste = setting.isOffline && setting.hasFallback
+    context.needsNewConnection = setting.permit.isOffline && context.isFragile
+    context.connectsInHaste = setting.permit.isOffline && setting.permit.hasFallback
     context.supervisor = self
   }
 
@@ -226,12 +213,29 @@ final class Exchange: Sendable {
   }
 }
 
+extension Exchange: StageAttempt {
+  var startCount: Int { setting.permit.startCount }
+  var isRestart: Bool { setting.permit.isRestart }
+  var isInDoubt: Bool { setting.permit.isInDoubt }
+  var credentials: Credentials? { setting.permit.credentials }
+
+  func stopTimeout() { setting.supervisor.report(.paused) }
+
+  func streamOpened() { setting.supervisor.report(.streamOpened) }
+
+  func shareRequest(_ reply: () async throws -> HTTPResponse?) async throws -> HTTPResponse {
+    setting.supervisor.report(.sharingRequest)
+    guard let response = try await reply() else { throw Interruption.requeued }
+    return response
+  }
+}
+
 extension Exchange: RequestSupervisor {
-  func moved(bytes: Int) { setting.supervisor.moved(bytes: bytes) }
+  func moved(bytes: Int) { setting.supervisor.report(.moved(bytes: bytes)) }
 
   func confirmDeparture() throws {
     let record = record
-    if record.resultFetch == nil, setting.isInDoubt {
+    if record.resultFetch == nil, isInDoubt {
       try setting.replayGuard?.check(token: record.keyedToken, isReplay: true)
     }
     guard setting.supervisor.mayTransmit() else { throw TransportError(.cancelled, stage: .notSent) }

@@ -8,9 +8,13 @@ final class Plan: Sendable {
     case login
     case refresh
     case healthCheck
+    /// An OPTIONS request that probes in place of a write.
+    case optionsProbe
     case reconcile
 
     var isSignIn: Bool { self == .login || self == .refresh }
+    /// Whether the scheduler has made it up, and nobody waits for it.
+    var isProbe: Bool { self == .healthCheck || self == .optionsProbe }
   }
 
   let request: HTTPRequest
@@ -22,13 +26,13 @@ final class Plan: Sendable {
   /// Whether an attempt can be left in doubt.
   let isWrite: Bool
   var idempotencyKey: String? { rare?.value.idempotencyKey }
-  var hooks: (any CommandHooks)? { rare?.value.hooks }
+  var stages: Stages { rare?.value.stages ?? Stages() }
   var cookies: (jar: CookieJar, owner: CookieJar.Owner)? { rare?.value.cookies }
 
   /// What most commands lack, and so should not hold room for while they wait.
   private struct Rare {
     let idempotencyKey: String?
-    let hooks: (any CommandHooks)?
+    let stages: Stages
     let cookies: (jar: CookieJar, owner: CookieJar.Owner)?
   }
 
@@ -36,10 +40,10 @@ final class Plan: Sendable {
 
   init(
     request: HTTPRequest, url: AbsoluteURL, options: CommandOptions, role: Role, timeout: Duration, maxBodyBytes: Int,
-    idempotencyKey: String?, hooks: (any CommandHooks)? = nil, cookies: (jar: CookieJar, owner: CookieJar.Owner)? = nil
+    idempotencyKey: String?, stages: Stages = Stages(), cookies: (jar: CookieJar, owner: CookieJar.Owner)? = nil
   ) {
-    let isPlain = idempotencyKey == nil && hooks == nil && cookies == nil
-    rare = isPlain ? nil : Box(Rare(idempotencyKey: idempotencyKey, hooks: hooks, cookies: cookies))
+    let isPlain = idempotencyKey == nil && stages.isEmpty && cookies == nil
+    rare = isPlain ? nil : Box(Rare(idempotencyKey: idempotencyKey, stages: stages, cookies: cookies))
     self.request = request
     self.url = url
     self.options = options
@@ -49,14 +53,8 @@ final class Plan: Sendable {
     isWrite = !role.isSignIn && (request.method.isWrite || options.isRepeatable == false)
   }
 
-  /// Runs `body` where the command wants its decoding done.
-  func decoding<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
-    guard let queue = options.decodeQueue else { return try body() }
-    return try await onBlockingThread(queue, body)
-  }
-
   /// Whether the timeout counts only stalls.
-  var isStreamed: Bool { request.body?.isStreamed == true || hooks?.sink != nil }
+  var isStreamed: Bool { request.body?.isStreamed == true || stages.sink != nil }
 
   var isRepeatable: Bool {
     role.isSignIn || options.isRepeatable ?? (request.method.isRepeatable || idempotencyKey != nil)

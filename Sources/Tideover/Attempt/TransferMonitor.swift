@@ -9,11 +9,11 @@ final class TransferMonitor: Sendable {
   private let interval: Duration
   private let lastSign: Locked<Duration>
   private let publish: @Sendable (TransferProgress) -> Void
-  private let signal: @Sendable (_ isPaused: Bool) -> Void
+  private let signal: @Sendable (AttemptSign) -> Void
 
   init(
     clock: any RecoveryClock, timeout: Duration, publish: @escaping @Sendable (TransferProgress) -> Void,
-    signal: @escaping @Sendable (_ isPaused: Bool) -> Void
+    signal: @escaping @Sendable (AttemptSign) -> Void
   ) {
     self.clock = clock
     self.publish = publish
@@ -30,23 +30,21 @@ final class TransferMonitor: Sendable {
       last = now
       return true
     }
-    if isDue { signal(false) }
+    if isDue { signal(.progressed) }
   }
-
-  func stopTimeout() { signal(true) }
 
   /// A slow reader is no stall, so the timeout stops while `pause` holds the transfer.
   func pausing(_ resume: @escaping @Sendable () -> Void, _ pause: (@escaping @Sendable () -> Void) -> Bool) -> Bool {
     let hasResumed = Locked(false)
     let isPaused = pause { [signal] in
       hasResumed.exchange(true)
-      signal(false)
+      signal(.progressed)
       resume()
     }
     guard isPaused else { return false }
-    signal(true)
+    signal(.paused)
     // The reader may have caught up in between, and its word must come last.
-    if hasResumed.current { signal(false) }
+    if hasResumed.current { signal(.progressed) }
     return true
   }
 }

@@ -31,6 +31,12 @@ public final class Authenticator: Sendable {
   /// Unlike its address, this is never given to a later authenticator.
   let id: UUID = UUID()
 
+  /// That of a test's recovery center, once one of its queues uses this authenticator.
+  let tracker: Locked<WorkTracker> = Locked(.none)
+
+  /// Before a login is asked for, another process that shares the store gets this long to save what it has refreshed.
+  private static let delayOfLastLook: DispatchTimeInterval = .milliseconds(250)
+
   private let store: any CredentialStore
   private let storeQueue: DispatchQueue = DispatchQueue(label: "tideover.credentials")
   private let state: Locked<SignInState> = Locked(SignInState())
@@ -118,9 +124,14 @@ public final class Authenticator: Sendable {
     case nil:
       break
     case .write:
-      storeQueue.async { try? self.write() }
+      storeQueue.async { [piece = tracker.current.begin()] in
+        try? self.write()
+        piece.end()
+      }
     case .read(let purpose, let generation):
-      storeQueue.asyncAfter(deadline: .now() + (purpose == .lastLook ? 0.25 : 0)) { [self] in
+      let piece = tracker.current.begin()
+      storeQueue.asyncAfter(deadline: purpose == .lastLook ? .now() + Self.delayOfLastLook : .now()) { [self] in
+        defer { piece.end() }
         try? write()
         let result = Result { try store.load() }
         update(runner: runner) { $0.didRead(result, for: purpose, generation: generation) }
@@ -134,7 +145,7 @@ public final class Authenticator: Sendable {
   }
 
   private func refresh(with command: some Command<Credentials>, runner: any CommandRunner, generation: Int) {
-    let task = Task {
+    let task = tracker.current.start { [self] in
       let result = await Result { try await runner.run(command) }
       update(runner: runner) { $0.didRefresh(result, generation: generation) }
     }
@@ -153,9 +164,10 @@ public final class Authenticator: Sendable {
   }
 
   private func change<Value>(_ event: (inout SignInState) throws -> Value) rethrows -> Value {
-    let (value, snapshot) = try state.withLock { (try event(&$0), $0.publish()) }
+    // The old state may hold the last reference to an error of the app's, which must not be released under the lock.
+    let (old, value, snapshot) = try state.withLock { ($0, try event(&$0), $0.publish()) }
     snapshots.send(snapshot)
-    return value
+    return withExtendedLifetime(old) { value }
   }
 
   /// Runs on the store's queue.
@@ -172,7 +184,8 @@ public final class Authenticator: Sendable {
   }
 }
 
-extension Authenticator: SignInSource {
+extension Authenticator {
+  /// The account, with its credentials unless they have expired.
   package func identity() async throws -> (account: String, credentials: Credentials?)? {
     _ = try await account
     let snapshot = snapshot

@@ -1,4 +1,3 @@
-import Dispatch
 import TideoverSupport
 
 /// How urgent a command is. Within one priority, commands start in the order they were submitted.
@@ -80,20 +79,10 @@ public struct CommandOptions: Sendable {
     get { rare?.value.secrets ?? [] }
     set { change { $0.secrets = newValue } }
   }
-  /// Makes the hooks for one submission of the command.
-  package var makeHooks: (@Sendable () -> any CommandHooks)? {
-    get { rare?.value.makeHooks }
-    set { change { $0.makeHooks = newValue } }
-  }
-  /// Where to decode, if that is slow enough to hold up other commands' tasks.
-  package var decodeQueue: DispatchQueue? {
-    get { rare?.value.decodeQueue }
-    set { change { $0.decodeQueue = newValue } }
-  }
-  /// The cache module's setting, which the core only carries.
-  package var cacheSetting: (any Sendable)? {
-    get { rare?.value.cacheSetting }
-    set { change { $0.cacheSetting = newValue } }
+  /// What other modules have set. The core only looks there for makers of stages.
+  package var settings: TypedBag {
+    get { rare?.value.settings ?? TypedBag() }
+    set { change { $0.settings = newValue } }
   }
 
   /// What most commands leave alone, and so should not pay to copy.
@@ -105,9 +94,7 @@ public struct CommandOptions: Sendable {
     var idempotency: Idempotency?
     var acceptedStatuses: Set<Int>?
     var secrets: [String] = []
-    var makeHooks: (@Sendable () -> any CommandHooks)?
-    var decodeQueue: DispatchQueue?
-    var cacheSetting: (any Sendable)?
+    var settings: TypedBag = TypedBag()
   }
 
   private static let successes: Set<Int> = Set(200...299)

@@ -20,6 +20,16 @@ public struct Reconciliation<Output: Sendable>: Sendable {
 
   /// There is no way to ask.
   public static var unavailable: Reconciliation { Reconciliation(finding: .unavailable) }
+
+  /// The same finding with its output transformed, for a command that wraps another and forwards its reconcile step.
+  public func map<Other: Sendable>(_ transform: (Output) throws -> Other) rethrows -> Reconciliation<Other> {
+    switch finding {
+    case .applied(let output): .applied(try transform(output))
+    case .notApplied: .notApplied
+    case .cannotTellYet: .cannotTellYet
+    case .unavailable: .unavailable
+    }
+  }
 }
 
 /// What a command has to hand when it asks the server about a write in doubt.

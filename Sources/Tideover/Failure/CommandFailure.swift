@@ -77,6 +77,23 @@ public struct CommandFailure: Error, Sendable {
     return copy
   }
 
+  /// This failure, marked as one that a listener has shown.
+  var shown: CommandFailure {
+    var copy = self
+    copy.wasShown = true
+    return copy
+  }
+
+  /// This failure as that of a write which may have been applied, and cannot be sent again.
+  func leavingDoubt(after attempts: Int) -> CommandFailure {
+    var copy = self
+    copy.delivery = .unknown
+    copy.isWrite = true
+    copy.attempts = attempts
+    copy.isConclusive = true
+    return copy
+  }
+
   /// Removes secrets that a server or a decoder has quoted back.
   mutating func redact(_ secrets: [String]) {
     // A very short secret would match inside ordinary words.

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// A whole reply from a server.
 public struct HTTPResponse: Sendable {
@@ -14,8 +15,8 @@ public struct HTTPResponse: Sendable {
   package var finalURL: String?
   /// Whether a write was redirected here, and its command has not said that any page confirms it.
   var followsWrite: Bool = false
-  /// What hooks have to tell the command's `decode`, such as a stored reply's age.
-  package var note: (any Sendable)?
+  /// What stages have to tell the command's `decode`, such as a stored reply's age.
+  package var notes: TypedBag = TypedBag()
 
   /// Makes a response.
   public init(status: Int, headers: HTTPHeaders = [:], body: Data = Data()) {

@@ -27,10 +27,10 @@ public struct Incident: Sendable {
   /// How many times the listener has been called for this incident, counting this call.
   public let round: Int
   /// The write in doubt, for an uncertain incident.
-  public internal(set) var command: (any Sendable)?
+  public let command: (any Sendable)?
 
   /// Whether the server has just refused the Basic password that the user gave.
-  package internal(set) var isPasswordRejected: Bool = false
+  package let isPasswordRejected: Bool
 
   let count: LiveCount
 

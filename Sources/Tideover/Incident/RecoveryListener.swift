@@ -1,3 +1,5 @@
+import Foundation
+
 /// Deals with incidents for the commands that name it. Commands that share a listener share its incidents.
 public final class RecoveryListener: Sendable {
   /// A listener's function. It is cancelled if the incident clears by itself.
@@ -5,6 +7,10 @@ public final class RecoveryListener: Sendable {
   /// Throwing counts as ``Incident/Answer/cancel``, except that a rejected login asks again.
   public typealias Handler = @Sendable (Incident) async throws -> Incident.Answer
 
+  /// Unlike its address, this is never given to a later listener.
+  typealias ID = UUID
+
+  let id: ID = ID()
   let kinds: Set<IncidentKind>
   let handler: Handler
 

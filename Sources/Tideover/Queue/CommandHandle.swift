@@ -7,31 +7,31 @@ public class AnyCommandHandle: @unchecked Sendable {
   /// A number that is unique in the process, as used in events and completions.
   public let id: Int
 
-  private let job: Job?
+  private let record: CommandRecord?
   private let engine: Engine
   let progressChanges: LiveValue<TransferProgress?>?
 
-  init(id: Int, job: Job?, engine: Engine, isStreamed: Bool = false) {
+  init(id: Int, record: CommandRecord?, engine: Engine, isStreamed: Bool = false) {
     progressChanges = isStreamed ? LiveValue(nil) : nil
     self.id = id
-    self.job = job
+    self.record = record
     self.engine = engine
   }
 
   /// The priority, which can be changed for as long as the command waits.
   public var priority: Priority {
-    get { engine.read { _ in job?.spec.priority ?? .normal } }
-    set { if let job { engine.send(.setPriority(job, newValue)) } }
+    get { engine.read { _ in record?.life.spec.priority ?? .normal } }
+    set { if let record { engine.send(.setPriority(record, newValue)) } }
   }
 
   /// How many attempts have been made so far.
-  public var attempts: Int { engine.read { _ in job?.attempts ?? 0 } }
+  public var attempts: Int { engine.read { _ in record?.life.attemptCount ?? 0 } }
 
   /// The latest progress of a download, a stream, or an upload of a file or of over 64 KiB, until the command ends.
   public var progress: AsyncStream<TransferProgress> { (progressChanges ?? .ended(nil)).updates { $0 } }
 
   /// Ends the command, unless it has a result already. No attempt starts after this returns.
-  public func cancel() { if let job { engine.send(.cancel(job)) } }
+  public func cancel() { if let record { engine.send(.cancel(record)) } }
 
   func whenFinished(_ body: @escaping @Sendable ((any Error)?) -> Void) {}
 }

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 extension CommandQueue {
   /// What a queue works with.
@@ -36,7 +37,8 @@ extension CommandQueue {
     /// Where to post each completion, on the main thread, under its command's `completionNotification`.
     public var notificationCenter: NotificationCenter?
 
-    package var commandCache: (any CommandCache)?
+    /// What other modules have set. The core only looks there for makers of stages.
+    package var settings: TypedBag = TypedBag()
     private(set) var isTimeoutDefault: Bool = true
   }
 }

@@ -10,32 +10,38 @@ public final class CommandQueue: Sendable {
   /// The center that handles this queue's trouble.
   public let recovery: RecoveryCenter
 
-  package let configuration: Configuration
-  let baseURL: Result<AbsoluteURL?, any Error>
-  private let givenBaseURL: URL?
+  /// Its name in the center's scheduler.
+  let id: QueueID
+  let planner: Planner
   let pipeline: Pipeline
-  let line: Line
   let observers: QueueObservers
+
+  private let baseURL: URL?
+  private let signInWatch: Registration?
 
   /// Makes a queue whose commands' paths are appended to `baseURL`.
   public init(baseURL: URL? = nil, configure: (inout Configuration) -> Void = { _ in }) {
     var configuration = Configuration()
     configure(&configuration)
-    self.configuration = configuration
-    givenBaseURL = baseURL
-    self.baseURL = Result { try baseURL.map { try AbsoluteURL($0.absoluteString) } }
-    let recovery = configuration.recovery ?? RecoveryCenter()
-    self.recovery = recovery
+    self.baseURL = baseURL
+    recovery = configuration.recovery ?? RecoveryCenter()
+    planner = Planner(baseURL: baseURL, configuration: configuration)
+    observers = QueueObservers(notificationCenter: configuration.notificationCenter)
     pipeline = Pipeline(
       transport: configuration.transport ?? Self.sharedTransport, middleware: configuration.middleware,
       coder: configuration.coder, maxRedirects: configuration.maxRedirects,
       followsRedirect: configuration.followsRedirect, clock: recovery.clock)
     recovery.engine.transports.add(pipeline)
-    line = Line(
-      limit: configuration.maxConcurrentCommands, account: configuration.authenticator.map(recovery.engine.account))
-    observers = QueueObservers(notificationCenter: configuration.notificationCenter)
-    line.healthCheck = healthCheck()
+
+    let prober = ProbeWorker(planner: planner, pipeline: pipeline, engine: recovery.engine)
+    let healthCheck = prober.healthCheck.map { [planner] in planner.spec(for: $0, Submission(isExplicit: false)) }
+    (id, signInWatch) = recovery.engine.addQueue(
+      limit: configuration.maxConcurrentCommands, authenticator: configuration.authenticator, healthCheck: healthCheck,
+      prober: prober)
   }
+
+  // An unfinished command keeps its queue alive, so there is none by now.
+  deinit { engine.send(.removeQueue(id)) }
 
   /// Runs a command and returns its output. Cancelling the task cancels the command.
   ///
@@ -62,25 +68,25 @@ public final class CommandQueue: Sendable {
   }
 
   /// Starts no more attempts until ``resume()``. Those in flight finish, and logins and refreshes still run.
-  public func pause() { engine.send(.setPaused(line, true)) }
+  public func pause() { engine.send(.setPaused(id, true)) }
 
   /// Lets attempts start again.
-  public func resume() { engine.send(.setPaused(line, false)) }
+  public func resume() { engine.send(.setPaused(id, false)) }
 
   /// Cancels every unfinished command.
-  public func cancelAll() { engine.send(.cancelAll(line)) }
+  public func cancelAll() { engine.send(.cancelAll(id)) }
 
   /// Whether the queue is paused.
-  public var isPaused: Bool { engine.read { _ in line.isPaused } }
+  public var isPaused: Bool { engine.read { $0.admission.queues[id].isPaused } }
 
-  /// The most attempts in flight at once; at least 1.
+  /// The most attempts in flight at once; at least 1. Open streams, and commands that share a request, are not counted.
   public var maxConcurrentCommands: Int {
-    get { engine.read { _ in line.limit } }
-    set { engine.send(.setLimit(line, newValue)) }
+    get { engine.read { $0.admission.queues[id].limit } }
+    set { engine.send(.setLimit(id, newValue)) }
   }
 
-  /// The number of unfinished explicit commands, for an activity indicator.
-  public var activityCount: Int { engine.read { _ in line.activity } }
+  /// The number of unfinished explicit commands other than open streams, for an activity indicator.
+  public var activityCount: Int { engine.read { $0.admission.queues[id].activity } }
 
   /// The activity count now and after each change.
   public var activityCounts: AsyncStream<Int> { observers.activity.updates { $0 } }
@@ -95,11 +101,15 @@ public final class CommandQueue: Sendable {
 
   /// A queue like this one, with slots of its own.
   package func sibling(limit: Int) -> CommandQueue {
-    CommandQueue(baseURL: givenBaseURL) { sibling in
+    CommandQueue(baseURL: baseURL) { sibling in
       sibling = configuration
-      (sibling.recovery, sibling.maxConcurrentCommands, sibling.notificationCenter) = (recovery, limit, nil)
+      sibling.recovery = recovery
+      sibling.maxConcurrentCommands = limit
+      sibling.notificationCenter = nil
     }
   }
+
+  package var configuration: Configuration { planner.configuration }
 
   var engine: Engine { recovery.engine }
 

@@ -10,20 +10,16 @@ final class QueueObservers: Sendable {
 
   init(notificationCenter: NotificationCenter?) { self.notificationCenter = notificationCenter }
 
-  /// Whether anyone would hear of a completion.
-  var followsCompletions: Bool { notificationCenter != nil || events.isObserved || completions.isObserved }
-
-  @inline(never)
-  func completed<C: Command>(_ command: C, id: Int, _ output: C.Output, plan: Plan?) {
-    publish(Completion(id: id, command: command, result: .success(output)), error: nil, plan: plan)
+  /// `result` is worked out only if anyone would hear of it.
+  func completed<C: Command>(
+    _ command: C, id: Int, plan: Plan?, _ result: @autoclosure () -> Result<C.Output, any Error>
+  ) {
+    guard notificationCenter != nil || events.isObserved || completions.isObserved else { return }
+    publish(Completion(id: id, command: command, result: result()), plan: plan)
   }
 
-  @inline(never)
-  func failed(_ command: some Command, id: Int, _ error: any Error, plan: Plan?) {
-    publish(Completion(id: id, command: command, result: .failure(error)), error: error, plan: plan)
-  }
-
-  private func publish<C: Command>(_ completion: Completion<C>, error: (any Error)?, plan: Plan?) {
+  private func publish<C: Command>(_ completion: Completion<C>, plan: Plan?) {
+    let error: (any Error)? = if case .failure(let error) = completion.result { error } else { nil }
     events.send(
       CommandEvent(
         kind: .completed, id: completion.id, commandType: C.self, request: plan?.request.description, error: error))

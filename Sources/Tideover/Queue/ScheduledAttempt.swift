@@ -1,26 +1,18 @@
 /// One attempt's way back to the scheduler.
-private final class ScheduledAttempt: AttemptSupervisor {
-  private let job: Job
+final class ScheduledAttempt: AttemptSupervisor {
+  private let record: CommandRecord
   private let serial: Int
   private let engine: Engine
 
-  init(_ job: Job, serial: Int, engine: Engine) {
-    self.job = job
+  init(_ record: CommandRecord, serial: Int, engine: Engine) {
+    self.record = record
     self.serial = serial
     self.engine = engine
   }
 
-  func mayTransmit() -> Bool { engine.mayTransmit(job, serial: serial) }
+  var interruption: Interruption? { engine.read { _ in record.interruption } }
 
-  func moved(bytes: Int) { engine.send(.moved(job, serial: serial, bytes: bytes)) }
-}
+  func mayTransmit() -> Bool { engine.mayTransmit(record, serial: serial) }
 
-extension Exchange.Setting {
-  /// The setting that the scheduler's ticket describes.
-  init(_ ticket: Scheduler.Ticket, for job: Job, engine: Engine) {
-    self.init(
-      number: ticket.number, startCount: ticket.startCount, isRestart: ticket.isRestart, isInDoubt: ticket.isInDoubt,
-      restartRule: ticket.restartRule, isOffline: ticket.isOffline, hasFallback: ticket.hasFallback,
-      supervisor: ScheduledAttempt(job, serial: ticket.serial, engine: engine))
-  }
+  func report(_ sign: AttemptSign) { engine.send(.attemptReported(record, serial: serial, sign)) }
 }

@@ -6,90 +6,85 @@ final class Engine: Sendable {
     var scheduler: Scheduler
     /// Whether some thread is carrying out actions. Only one does at a time, so they take effect in order.
     var isDraining: Bool = false
-    /// Whether a drainer has left, and nobody has taken its place yet.
-    var isHandedOver: Bool = false
+    /// When the alarm that has been set will ring, and when one is next needed.
     var alarmTime: WorldInstant = .infinity
-    /// When an alarm is next needed.
     var nextWake: WorldInstant = .infinity
     var suspensions: SuspensionDetector = SuspensionDetector()
-    var eventCount: Int = 0
+    /// Whether `writing` says, or is about to say, that a write is in flight.
     var isWriting: Bool = false
-    /// An empty array with room in it, for the drainer to trade for the scheduler's.
-    var spare: [Scheduler.Action] = []
-    var accounts: [ObjectIdentifier: WeakAccount] = [:]
+    /// An empty array with room in it, for the draining thread to trade for the scheduler's.
+    var spareActions: [SchedulerAction] = []
+    var eventsSinceCheck: Int = 0
   }
 
-  private struct WeakAccount {
-    weak var record: AccountRecord?
+  /// What one thread carries out between two looks at the scheduler.
+  private struct Batch {
+    var actions: [SchedulerAction] = []
+    var newAlarmTime: WorldInstant?
+    var newIsWriting: Bool?
   }
 
   /// A thread that has carried out this many batches in a row is being kept busy by others.
   private static let maxBatchesInARow: Int = 16
+  /// An array that has grown past this in a burst is not kept for reuse.
+  private static let maxSpareCapacity: Int = 1024
+  /// Checking invariants costs O(n). With more commands than this it is done less often, so debug builds stay linear.
+  private static let maxCommandsToAlwaysCheck: Int = 32
 
   let clock: any RecoveryClock
+  let tracker: WorkTracker
   let transports: TransportList
-  let incidentEvents: Broadcast<IncidentEvent> = Broadcast()
-  let failureListener: Locked<Box<@Sendable (CommandFailure) async -> Void>?> = Locked(nil)
+  let listeners: ListenerCalls
   /// 1 while any write is in flight, and otherwise 0.
   let writing: LiveCount = LiveCount(0)
 
   private let usesSystemClock: Bool
-  private let reportingClock: (any SuspensionReportingClock)?
+  private let testClock: (any TestClock)?
   private let state: Locked<State>
   private let alarm: Locked<Registration?> = Locked(nil)
   private let networkWatch: Locked<Registration?> = Locked(nil)
   private let resumptionWatch: Locked<Registration?> = Locked(nil)
-  private let listenerTasks: Locked<[ObjectIdentifier: Task<Void, Never>]> = Locked([:])
 
   init(_ configuration: RecoveryCenter.Configuration, connectivity: any Connectivity) {
     clock = configuration.clock
     usesSystemClock = clock is SystemClock
-    reportingClock = clock as? any SuspensionReportingClock
+    testClock = clock as? any TestClock
+    tracker = testClock?.tracker ?? .none
+    listeners = ListenerCalls(tracker: tracker)
     let isStatusKnown = (connectivity as? SystemConnectivity)?.hasReported ?? true
     let status = connectivity.status
     transports = TransportList(status: isStatusKnown ? status : nil)
     state = Locked(State(scheduler: Scheduler(policy: configuration.policy, network: status, seed: configuration.seed)))
-    resumptionWatch.exchange(reportingClock?.observeResumptions { [weak self] in self?.send(.tick) })
+    resumptionWatch.exchange(testClock?.observeResumptions { [weak self] in self?.send(.tick) })
     networkWatch.exchange(connectivity.observe { [weak self] in self?.networkChanged(to: $0) })
     if case let latest = connectivity.status, latest != status { networkChanged(to: latest) }
   }
 
   /// Applies an event before returning. Its actions follow at once, here or on another thread that is draining.
-  func send(_ event: Scheduler.Event) { send(event, alarmTime: nil) }
+  func send(_ event: SchedulerEvent) { send(event, alarmTime: nil) }
 
-  /// Reads the scheduler's records under its lock.
-  func read<Value>(_ body: (Scheduler) -> Value) -> Value { state.withLock { body($0.scheduler) } }
+  /// Reads the scheduler, or a command's record, under the lock.
+  func read<Value>(_ body: (borrowing Scheduler) -> Value) -> Value { state.withLock { body($0.scheduler) } }
 
   /// Whether an attempt may put a request on the wire now. The clock is read afresh, since the device may have slept.
-  func mayTransmit(_ job: Job, serial: Int) -> Bool {
+  func mayTransmit(_ record: CommandRecord, serial: Int) -> Bool {
     let time = readClock().world
-    return read { $0.mayTransmit(job, serial: serial, at: time) }
+    return read { _ in record.life.mayTransmit(serial, at: time) }
   }
 
-  var workInProgress: (events: Int, attempts: Int, isBusy: Bool) {
-    state.withLock { state in
-      let usesStore = state.accounts.values.contains {
-        $0.record?.snapshot.phase == .busy && $0.record?.refreshTrack == nil
-      }
-      let hasActions = state.isDraining || state.isHandedOver
-      return (state.eventCount, state.scheduler.running.elements.count, hasActions || usesStore)
+  /// Gives a queue its place in the scheduler. The registration passes its authenticator's changes on.
+  func addQueue(
+    limit: Int, authenticator: Authenticator?, healthCheck: CommandSpec?, prober: any Worker
+  ) -> (id: QueueID, signInWatch: Registration?) {
+    let signIn = authenticator.map { (source: $0 as any CredentialSource, snapshot: $0.snapshot) }
+    let id = state.withLock {
+      $0.scheduler.addQueue(limit: limit, signIn: signIn, healthCheck: healthCheck, prober: prober)
     }
-  }
-
-  /// The one record for an authenticator, which all this center's queues share.
-  func account(for authenticator: Authenticator) -> AccountRecord {
-    let fresh = AccountRecord(authenticator.snapshot) { authenticator.receive($0) }
-    fresh.registration = authenticator.observe { [weak self, weak fresh] snapshot in
-      if let fresh { self?.send(.signInChanged(fresh, snapshot)) }
-    }
-    let record = state.withLock { state in
-      if let existing = state.accounts[ObjectIdentifier(authenticator)]?.record { return existing }
-      state.accounts = state.accounts.filter { $0.value.record != nil }
-      state.accounts[ObjectIdentifier(authenticator)] = WeakAccount(record: fresh)
-      return fresh
-    }
-    send(.signInChanged(record, authenticator.snapshot))
-    return record
+    guard let authenticator else { return (id, nil) }
+    if tracker.isCounting { authenticator.tracker.exchange(tracker) }
+    let watch = authenticator.observe { [weak self] in self?.send(.signInChanged(authenticator, $0)) }
+    send(.signInChanged(authenticator, authenticator.snapshot))
+    return (id, watch)
   }
 
   /// Transports hear first, so that the probes which the change sets off do not go out on dead connections.
@@ -100,117 +95,99 @@ final class Engine: Sendable {
 
   private func readClock() -> Moment {
     if usesSystemClock { return Moment(world: SystemClock.seconds) }
-    guard let reading = reportingClock?.reading else { return Moment(world: clock.now.seconds) }
+    guard let reading = testClock?.reading else { return Moment(world: clock.now.seconds) }
     return Moment(world: reading.now.seconds, suspended: reading.suspended.seconds)
   }
 
-  /// An app's own clock may jump and ring its alarms late, as a test's does, so only the system's is watched.
-  private func handle(_ event: Scheduler.Event, at reading: Moment, _ state: inout State) {
-    state.scheduler.handle(event, at: usesSystemClock ? state.suspensions.observe(reading.world) : reading)
-    state.nextWake = state.suspensions.plan(
-      wake: state.scheduler.nextWake ?? .infinity, isWatching: usesSystemClock && state.scheduler.isCountingTime)
-  }
-
-  private func send(_ event: Scheduler.Event, alarmTime: WorldInstant?) {
+  private func send(_ event: SchedulerEvent, alarmTime: WorldInstant?) {
+    let piece = tracker.begin()
+    defer { piece.end() }
     var reading = readClock()
-    reading.world = max(reading.world, alarmTime ?? 0)
-    var batch: [Scheduler.Action] = []
-    var wake: WorldInstant?
-    var drains = state.withLock { state in
+    // An alarm can ring a moment early, by rounding.
+    if let alarmTime { reading.advance(to: Moment(world: alarmTime)) }
+    var batch = Batch()
+    var hasWork = state.withLock { state in
       if alarmTime == state.alarmTime { state.alarmTime = .infinity }
-      state.eventCount += 1
       handle(event, at: reading, &state)
-      if state.isWriting != (state.scheduler.runningWrites > 0) {
-        state.isWriting.toggle()
-        state.scheduler.actions.append(.count(writing, state.isWriting ? 1 : 0))
-      }
       guard !state.isDraining else { return false }
-      swap(&batch, &state.spare)
-      return Self.takeWork(from: &state, &batch, &wake)
+      swap(&batch.actions, &state.spareActions)
+      return Self.takeWork(from: &state, into: &batch)
     }
     var batches = 0
-    while drains {
-      if let time = wake {
-        let next = clock.schedule(at: Duration(clampingSeconds: time)) { [weak self] in
-          self?.send(.tick, alarmTime: time)
-        }
-        alarm.exchange(next)
-      }
-      for action in batch { perform(action) }
-      batch.removeAll(keepingCapacity: true)
+    while hasWork {
+      carryOut(&batch)
       batches += 1
       guard batches < Self.maxBatchesInARow else { return handOver() }
-      drains = state.withLock { Self.takeWork(from: &$0, &batch, &wake) }
+      hasWork = state.withLock { Self.takeWork(from: &$0, into: &batch) }
     }
+  }
+
+  /// An app's own clock may jump and ring its alarms late, as a test's does, so only the system's is watched.
+  private func handle(_ event: SchedulerEvent, at reading: Moment, _ state: inout State) {
+    state.scheduler.handle(event, at: usesSystemClock ? state.suspensions.observe(reading.world) : reading)
+    let isWatching = usesSystemClock && state.scheduler.isCountingTime
+    state.nextWake = state.suspensions.plan(wake: state.scheduler.nextWake, isWatching: isWatching)
+    #if DEBUG
+    Self.checkInvariants(&state)
+    #endif
+  }
+
+  private static func checkInvariants(_ state: inout State) {
+    state.eventsSinceCheck += 1
+    guard state.eventsSinceCheck > state.scheduler.commands.count - maxCommandsToAlwaysCheck else { return }
+    state.eventsSinceCheck = 0
+    do { try state.scheduler.checkInvariants() } catch { assertionFailure("The scheduler broke a rule: \(error)") }
+  }
+
+  /// An alarm that is no longer needed is left to ring once, which is cheaper than moving it for every command.
+  private static func takeWork(from state: inout State, into batch: inout Batch) -> Bool {
+    swap(&batch.actions, &state.scheduler.actions)
+    batch.newAlarmTime = state.nextWake < state.alarmTime ? state.nextWake : nil
+    state.alarmTime = batch.newAlarmTime ?? state.alarmTime
+    let isWriting = state.scheduler.commands.runningWrites > 0
+    batch.newIsWriting = isWriting == state.isWriting ? nil : isWriting
+    state.isWriting = isWriting
+    state.isDraining = !batch.actions.isEmpty || batch.newAlarmTime != nil || batch.newIsWriting != nil
+    if !state.isDraining, batch.actions.capacity < maxSpareCapacity { swap(&batch.actions, &state.spareActions) }
+    return state.isDraining
+  }
+
+  private func carryOut(_ batch: inout Batch) {
+    if let time = batch.newAlarmTime {
+      let next = clock.schedule(at: Duration(clampingSeconds: time)) { [weak self] in self?.send(.tick, alarmTime: time)
+      }
+      alarm.exchange(next)
+    }
+    // The app is kept awake from before a write starts until after its result has been handed on.
+    if batch.newIsWriting == true { writing.set(1) }
+    for action in batch.actions { perform(action) }
+    if batch.newIsWriting == false { writing.set(0) }
+    batch.actions.removeAll(keepingCapacity: true)
   }
 
   /// Lets this thread go, which may be the main one. Whoever sends the next event drains, and a task makes sure of one.
   private func handOver() {
-    state.withLock { ($0.isDraining, $0.isHandedOver) = (false, true) }
-    Task.detached { self.send(.tick) }
+    state.withLock { $0.isDraining = false }
+    Task.detached { [piece = tracker.begin()] in
+      self.send(.tick)
+      piece.end()
+    }
   }
 
-  /// An alarm that is no longer needed is left to ring once, which is cheaper than moving it for every command.
-  private static func takeWork(from state: inout State, _ batch: inout [Scheduler.Action], _ wake: inout WorldInstant?)
-    -> Bool
-  {
-    state.isHandedOver = false
-    swap(&batch, &state.scheduler.actions)
-    wake = state.nextWake < state.alarmTime ? state.nextWake : nil
-    state.alarmTime = wake ?? state.alarmTime
-    state.isDraining = !batch.isEmpty || wake != nil
-    if !state.isDraining, batch.capacity < 1024 { swap(&batch, &state.spare) }
-    return state.isDraining
-  }
-
-  private func perform(_ action: Scheduler.Action) {
+  private func perform(_ action: SchedulerAction) {
     switch action {
-    case .job(let job, let work, let action):
-      work.perform(action, for: job)
-    case .ask(let record, let question, let listener, var incident, let subject):
-      incident.command = subject?.subject
-      if incident.round == 1 {
-        incidentEvents.send(IncidentEvent(kind: incident.kind, origin: incident.origin, isOpen: true))
-      }
-      let task = Task { [incident] in send(.answered(record, question: question, await listener.answer(incident))) }
-      listenerTasks.withLock { $0[ObjectIdentifier(record)] = task }
-    case .count(let count, let value):
-      count.set(value)
-    case .close(let record, let count, let event):
-      count.set(0)
-      count.end()
-      listenerTasks.withLock { $0.removeValue(forKey: ObjectIdentifier(record)) }?.cancel()
-      incidentEvents.send(event)
-    case .report(let account, let report):
-      account.report(report)
+    case .command(let record, let worker, let action):
+      worker.perform(action, for: record)
+    case .ask(let call, let subject):
+      listeners.ask(call, about: subject?.subject) { [question = call.question] in self.send(.answered(question, $0)) }
+    case .publishCount(let incident, let count):
+      listeners.publish(count, for: incident)
+    case .close(let incident, let event):
+      listeners.close(incident, event)
+    case .report(let source, let report):
+      source.receive(report)
+    case .release:
+      break
     }
-  }
-}
-
-extension RecoveryListener {
-  fileprivate func answer(_ incident: Incident) async -> Incident.Answer {
-    do {
-      return try await handler(incident)
-    } catch let failure as CommandFailure where incident.kind == .auth {
-      return failure.rejectsCredentials || failure.kind == .signInRequired ? .retry : .cancel
-    } catch {
-      return .cancel
-    }
-  }
-}
-
-extension Authenticator {
-  fileprivate func receive(_ report: AccountRecord.Report) { update { $0.receive(report) } }
-}
-
-extension SignInState {
-  mutating func receive(_ report: AccountRecord.Report) -> Effect? {
-    switch report {
-    case .needed: return credentialsNeeded()
-    case .userRetried: return userRetried()
-    case .accepted(let generation): accepted(generation: generation)
-    case .loginAbandoned: loginAbandoned()
-    }
-    return nil
   }
 }

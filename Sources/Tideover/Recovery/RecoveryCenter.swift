@@ -46,7 +46,7 @@ public final class RecoveryCenter: Sendable {
 
   /// Sets or removes the listener for final failures of explicit commands that no other listener has shown.
   public func listenForFailures(_ handler: (@Sendable (CommandFailure) async -> Void)?) {
-    engine.failureListener.exchange(handler.map(Box.init))
+    engine.listeners.failureListener.exchange(handler.map(Box.init))
   }
 
   /// Sets listeners until the registration ends. That removes them only if they have not been replaced.
@@ -55,10 +55,10 @@ public final class RecoveryCenter: Sendable {
   ) -> Registration {
     for kind in listener.kinds { engine.send(.setListener(kind, listener)) }
     let own = onFailure.map(Box.init)
-    if own != nil { engine.failureListener.exchange(own) }
+    if own != nil { engine.listeners.failureListener.exchange(own) }
     return Registration { [engine] in
       engine.send(.removeListener(listener))
-      engine.failureListener.withLock { if $0 === own { $0 = nil } }
+      engine.listeners.failureListener.withLock { if $0 === own { $0 = nil } }
     }
   }
 
@@ -69,10 +69,10 @@ public final class RecoveryCenter: Sendable {
   public func probeNow() { engine.send(.probe) }
 
   /// Each later opening and closing of an incident that reaches a listener.
-  public var events: AsyncStream<IncidentEvent> { engine.incidentEvents.stream { $0 } }
+  public var events: AsyncStream<IncidentEvent> { engine.listeners.incidentEvents.stream { $0 } }
 
   package var clock: any RecoveryClock { engine.clock }
 
-  /// For a test harness that waits until nothing more will happen by itself.
-  package var workInProgress: (events: Int, attempts: Int, isBusy: Bool) { engine.workInProgress }
+  /// Every task and block that works for this center is begun here, so that a test harness can wait for them all.
+  package var tracker: WorkTracker { engine.tracker }
 }

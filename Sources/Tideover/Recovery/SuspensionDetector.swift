@@ -9,23 +9,24 @@ struct SuspensionDetector {
   /// How late an alarm may be on a busy device that is still running.
   static let tolerance: Double = 0.5
 
-  private var last: Moment = Moment(world: -.infinity)
+  private var lastEventAt: WorldInstant = -.infinity
+  private var suspended: Double = 0
   /// The next event is sure to come by then, if the process runs.
   private var nextEventBy: WorldInstant = .infinity
 
   /// Takes the time of an event, and returns it with the suspensions so far.
   mutating func observe(_ time: WorldInstant) -> Moment {
     if time > nextEventBy + Self.tolerance {
-      last.suspended += time - last.world
+      suspended += time - lastEventAt
       nextEventBy = .infinity
     }
-    last.world = max(last.world, time)
-    return last
+    lastEventAt = max(lastEventAt, time)
+    return Moment(world: lastEventAt, suspended: suspended)
   }
 
   /// Returns when to wake next, given when the scheduler wants to and whether a suspension would matter to it.
   mutating func plan(wake: WorldInstant, isWatching: Bool) -> WorldInstant {
-    nextEventBy = isWatching ? min(wake, last.world + Self.heartbeat) : .infinity
+    nextEventBy = isWatching ? min(wake, lastEventAt + Self.heartbeat) : .infinity
     return min(wake, nextEventBy)
   }
 }

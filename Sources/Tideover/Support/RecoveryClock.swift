@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The time source for timeouts, deadlines and backoff, which tests replace with a manual one.
 public protocol RecoveryClock: Sendable {
@@ -12,8 +13,10 @@ public protocol RecoveryClock: Sendable {
   func schedule(at time: Duration, _ alarm: @escaping @Sendable () -> Void) -> Registration
 }
 
-/// A clock that is told when the process could not run, as a test's is.
-package protocol SuspensionReportingClock: RecoveryClock {
+/// A test's clock. It is told when the process could not run, and it knows when the work of its centers is done.
+package protocol TestClock: RecoveryClock {
+  var tracker: WorkTracker { get }
+
   /// The time, and how much of it has passed during suspensions, read in one step.
   var reading: (now: Duration, suspended: Duration) { get }
 

@@ -44,8 +44,8 @@ public struct Download: Command {
     get {
       var options = ownOptions
       options.usesEnvelope = false
-      options.makeHooks = { [destination, partial, validate] in DownloadHooks(destination, partial, validate: validate)
-      }
+      options.settings[DownloadStage.Maker.self] = .init(
+        destination: destination, partialURL: partial, validate: validate)
       return options
     }
     set { ownOptions = newValue }
@@ -66,7 +66,9 @@ public struct Download: Command {
 
   /// Returns the file that the response was saved to.
   public func decode(_ response: HTTPResponse, using coder: Coder) throws -> Output {
-    guard let file = response.note as? URL else { throw PayloadError("The reply was not saved.") }
+    guard let file = response.notes[DownloadStage.SavedFile.self]?.url else {
+      throw PayloadError("The reply was not saved.")
+    }
     return Output(file: file, response: response)
   }
 

@@ -32,15 +32,15 @@ public struct ResponseStream: AsyncSequence, Sendable {
 extension CommandQueue {
   /// Sends a request, and returns as soon as the head of an accepted reply has come.
   ///
-  /// Until then it recovers like any command; after that a failure ends the stream. It holds a slot until it ends, and
-  /// its timeout counts only the server's stalls.
+  /// Until then it recovers like any command; after that a failure ends the stream. An open stream holds no slot
+  /// and is no activity, and its timeout counts only the server's stalls.
   public func stream(_ http: HTTPRequest, options: CommandOptions = CommandOptions()) async throws -> ResponseStream {
     try Task.checkCancellation()
     let buffer = StreamBuffer()
     var request = Request<Void>(http)
     request.options = options
     request.options.usesEnvelope = false
-    request.options.makeHooks = { @Sendable in buffer }
+    request.options.settings[StreamBuffer.self] = buffer
     // A small piece can inflate to any size, which back-pressure could not hold off.
     request.http.headers["Accept-Encoding"] = http.headers["Accept-Encoding"] ?? "identity"
     let handle = submit(request)

@@ -2,7 +2,7 @@ import Foundation
 import TideoverSupport
 
 /// Holds the pieces that a stream's reader has not taken yet, and pauses the transport when there are enough.
-final class StreamBuffer: CommandHooks, BodySink {
+final class StreamBuffer: CommandStage, StageMaker, BodySink {
   private struct State {
     var pieces: [Data] = []
     var heldBytes: Int = 0
@@ -10,26 +10,36 @@ final class StreamBuffer: CommandHooks, BodySink {
     var result: Result<Void, any Error>?
     var resume: (@Sendable () -> Void)?
     var arrival: Promise<Void>?
+    /// The attempt in flight.
+    var attempt: (any StageAttempt)?
   }
 
+  /// Enough to keep a fast link busy while the reader works, and little for a phone to hold.
   private static let capacity: Int = 1 << 20
 
   let head: Promise<HTTPResponse> = Promise()
 
   private let state: Locked<State> = Locked(State())
 
+  var position: Int { 300 }
   var sink: (any BodySink)? { self }
   var mayPause: Bool { true }
   var progress: TransferProgress {
     TransferProgress(isUpload: false, completedBytes: state.withLock { $0.totalBytes }, totalBytes: nil)
   }
 
-  func exchange(_ attempt: HookedAttempt, send: (HTTPRequest) async throws -> HTTPResponse) async throws -> HTTPResponse
+  /// A stream is submitted once, so its buffer is its own stage.
+  func makeStage(for command: any SubmittedCommand) -> (any CommandStage)? { self }
+
+  func exchange(_ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse)
+    async throws -> HTTPResponse
   {
-    try await send(attempt.request)
+    state.withLock { $0.attempt = attempt }
+    defer { state.withLock { $0.attempt.take() } }
+    return try await send(request)
   }
 
-  func didFail(_ failure: CommandFailure, attempt: Int, isInDoubt: Bool) -> RetryAdvice {
+  func attemptEnded(_ report: any AttemptReport) -> RetryAdvice {
     head.result == nil ? .usual : .neverRepeat
   }
 
@@ -38,6 +48,7 @@ final class StreamBuffer: CommandHooks, BodySink {
     guard head.result == nil else {
       throw TransportError(.storage, stage: .replying, detail: "The stream had begun already.")
     }
+    state.withLock { $0.attempt }?.streamOpened()
     head.resolve(.success(response))
     return true
   }

@@ -27,9 +27,9 @@ extension Sender.Parts {
   ) -> AnyCommandHandle {
     let clock = queue.recovery.clock
     let entry = claim.entry
-    let hooks = EntryHooks(claim, store: store, clock: clock) { [changes] in changes.send(nil) }
+    let stage = EntryStage(claim, store: store, clock: clock) { [changes] in changes.send(nil) }
     var options = command.options
-    options.makeHooks = { hooks }
+    options.settings[EntryStage.self] = stage
     if isQuiet { options.isExplicit = false }
     // What an update of the app declares cannot make attempts from before it safe to repeat.
     if entry.key == nil { options.idempotency = nil }
@@ -38,16 +38,15 @@ extension Sender.Parts {
       let left = Duration(clampingSeconds: expires.timeIntervalSince(clock.date) + 0.001)
       options.deadline = min(options.deadline ?? left, left)
     }
-    var submission = Submission.ordinary
-    (submission.options, submission.owner) = (options, entry.account)
-    submission.stored = StoredWrite(request: request, idempotencyKey: entry.key, doubt: claim.doubt(at: clock.date))
-    let handle = queue.submit(command, submission)
+    let handle = queue.submitStored(
+      command, request: request, options: options, owner: entry.account, idempotencyKey: entry.key,
+      doubt: claim.doubt(at: clock.date))
     handle.promise.whenResolved { result in
       switch result {
       case .failure(let error):
         settle(.failure(error, isRepeatable: entry.isRepeatable))
       case .success(let output):
-        let response = hooks.validated.current
+        let response = stage.validated.current
         let encodable = response == nil ? output as? any Encodable : nil
         settle(.success(response, output: encodable.flatMap { try? JSONEncoder().encode($0) }))
       }

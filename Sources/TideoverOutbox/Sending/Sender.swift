@@ -47,10 +47,10 @@ actor Sender {
 
   func start() {
     let recovery = parts.queue.recovery
-    registrations = [recovery.connectivity.observe { [weak self] _ in Task { await self?.wake() } }]
+    registrations = [recovery.connectivity.observe { [weak self] _ in self?.perform { $0.wake() } }]
     let last = Locked(parts.queue.configuration.authenticator?.snapshot.signIns)
     let watch = parts.queue.configuration.authenticator?.observe { [weak self] snapshot in
-      if last.exchange(snapshot.signIns) != snapshot.signIns { Task { await self?.wake() } }
+      if last.exchange(snapshot.signIns) != snapshot.signIns { self?.perform { $0.wake() } }
     }
     registrations += [watch].compactMap { $0 }
     fill()
@@ -59,7 +59,7 @@ actor Sender {
   /// Acts on a change that the app has made.
   nonisolated func storeChanged() {
     parts.changes.send(nil)
-    if isAutomatic || isDraining.current { Task { await resume() } }
+    if isAutomatic || isDraining.current { perform { $0.resume() } }
   }
 
   /// Ends the run of an entry that the app has resolved or discarded.
@@ -129,20 +129,22 @@ actor Sender {
     needsFill = true
     guard !isFilling, isSending else { return }
     isFilling = true
-    Task {
-      while needsFill, isSending {
-        needsFill = false
-        do { try await fillOnce() } catch { storeFailed(error) }
-      }
-      isFilling = false
+    perform { await $0.fillWhileNeeded() }
+  }
+
+  private func fillWhileNeeded() async {
+    while needsFill, isSending {
+      needsFill = false
+      do { try await fillOnce() } catch { storeFailed(error) }
     }
+    isFilling = false
   }
 
   private func fillOnce() async throws {
     if presence == nil {
       presence = try Presence(name, in: senders) { [weak self] in
         self?.parts.changes.send(nil)
-        Task { await self?.fill() }
+        self?.perform { $0.fill() }
       }
     }
     // A locked Keychain holds back only the entries that need it.
@@ -183,7 +185,7 @@ actor Sender {
         parts.store.write { [now] table in
           try table.settle(claim.turn, settlement, at: now) ? table.entry(claim.turn.id) : nil
         } then: { result in
-          Task { await self.runEnded(claim, settlement, result) }
+          self.perform { $0.runEnded(claim, settlement, result) }
         }
       })
   }
@@ -227,9 +229,12 @@ actor Sender {
   {
     guard !isClosed else { return }
     let clock = parts.queue.recovery.clock
-    alarms[purpose] = clock.schedule(at: clock.now + delay) { [weak self] in
-      Task { if let self { await ring(self) } }
-    }
+    alarms[purpose] = clock.schedule(at: clock.now + delay) { [weak self] in self?.perform(ring) }
+  }
+
+  /// Runs `body` on this actor soon, as work that a test's harness waits for.
+  private nonisolated func perform(_ body: @escaping @Sendable (isolated Sender) async -> Void) {
+    parts.queue.recovery.tracker.start { await body(self) }
   }
 }
 

@@ -30,9 +30,9 @@ struct Claim: Sendable {
   var isUnknown: Bool
   var doubtSince: Date?
 
-  func doubt(at now: Date) -> EarlierDoubt? {
+  func doubt(at now: Date) -> (age: Double, isConclusive: Bool)? {
     // A clock that has been set back gives no way to tell whether the key is still good.
-    doubtSince.map { EarlierDoubt(age: $0 <= now + 1 ? now.timeIntervalSince($0) : 1e12, isConclusive: isUnknown) }
+    doubtSince.map { (age: $0 <= now + 1 ? now.timeIntervalSince($0) : 1e12, isConclusive: isUnknown) }
   }
 }
 

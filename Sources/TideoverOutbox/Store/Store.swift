@@ -20,9 +20,11 @@ final class Store: @unchecked Sendable {
 
   private let queue: DispatchQueue = DispatchQueue(label: "tideover.outbox")
   private let waiting: Locked<[Change]> = Locked([])
+  private let tracker: WorkTracker
   private var table: EntryTable?
 
-  init(_ file: URL, failureHoldsLane: Bool) async throws {
+  init(_ file: URL, failureHoldsLane: Bool, tracker: WorkTracker) async throws {
+    self.tracker = tracker
     self.file = file
     senders = Presence.Folder(store: file)
     try await onQueue { [self] in
@@ -49,11 +51,16 @@ final class Store: @unchecked Sendable {
     _ body: @escaping @Sendable (EntryTable) throws -> Value,
     then: @escaping @Sendable (Result<Value, CommandFailure>) -> Void
   ) {
+    let piece = tracker.begin()
+    @Sendable func report(_ result: Result<Value, CommandFailure>) {
+      then(result)
+      piece.end()
+    }
     let change = Change { table in
       let value = try body(table)
-      return { then(.success(value)) }
+      return { report(.success(value)) }
     } fail: {
-      then(.failure($0))
+      report(.failure($0))
     }
     let isFirst = waiting.withLock { waiting in
       waiting.append(change)

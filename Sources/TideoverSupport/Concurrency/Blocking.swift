@@ -4,7 +4,11 @@ import Dispatch
 package func onBlockingThread<Value: Sendable>(
   _ queue: DispatchQueue = .global(), _ body: @escaping @Sendable () throws -> Value
 ) async throws -> Value {
-  try await withCheckedThrowingContinuation { continuation in
-    queue.async { continuation.resume(with: Result(catching: body)) }
+  let piece = PieceOfWork.current?.tracker.begin()
+  return try await withCheckedThrowingContinuation { continuation in
+    queue.async {
+      continuation.resume(with: Result(catching: body))
+      piece?.end()
+    }
   }
 }

@@ -37,7 +37,11 @@ package final class Promise<Value: Sendable>: @unchecked Sendable {
   /// Waits for the result, even if the task is cancelled.
   package var value: Value {
     get async throws {
-      await withUnsafeContinuation { task in if !state.withLock({ $0.add(task) }) { task.resume() } }
+      let piece = PieceOfWork.current
+      await withUnsafeContinuation { task in
+        guard state.withLock({ $0.add(task, of: piece) }) else { return task.resume() }
+        piece?.waitBegan()
+      }
       // The lock orders this read for Thread Sanitizer, which does not see that the resumption did.
       state.withLock { _ in }
       return try stored()
@@ -60,7 +64,10 @@ package final class Promise<Value: Sendable>: @unchecked Sendable {
 
   private func resolve(output: Box<Value>?, error: (any Error)?) {
     let waiters = state.withLock { state in
-      if !state.isResolved { (self.output, self.error) = (output, error) }
+      if !state.isResolved {
+        self.output = output
+        self.error = error
+      }
       defer { state = Waiters(isResolved: true) }
       return state
     }
@@ -76,8 +83,9 @@ private struct Waiters {
   var callbacks: [@Sendable () -> Void] = []
 
   /// Returns false if there is nothing to wait for.
-  mutating func add(_ waiting: UnsafeContinuation<Void, Never>) -> Bool {
+  mutating func add(_ waiting: UnsafeContinuation<Void, Never>, of piece: PieceOfWork?) -> Bool {
     guard !isResolved else { return false }
+    if let piece { callbacks.append { piece.waitEnded() } }
     if task == nil { task = waiting } else { callbacks.append { waiting.resume() } }
     return true
   }

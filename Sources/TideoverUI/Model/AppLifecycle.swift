@@ -23,11 +23,11 @@ final class LifecycleWatch {
 
   init(_ lifecycle: any AppLifecycle, recovery: RecoveryCenter) {
     self.lifecycle = lifecycle
-    let watching = Task { [weak self, writing = recovery.isWriting, clock = recovery.clock] in
+    let watching = Task { [weak self, writing = recovery.isWriting] in
       for await isWriting in writing {
         guard let self else { return }
         if isWriting { backgroundTime = backgroundTime ?? lifecycle.requestBackgroundTime() }
-        release = isWriting || backgroundTime == nil ? nil : clock.after(Self.linger) { [weak self] in self?.end() }
+        release = isWriting || backgroundTime == nil ? nil : recovery.after(Self.linger) { [weak self] in self?.end() }
       }
     }
 

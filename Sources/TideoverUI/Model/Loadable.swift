@@ -52,7 +52,7 @@ public final class Loadable<Value: Sendable>: PresentationModel {
 
   /// Makes a loadable that has not started.
   public init(_ command: some Command<Value>, on queue: CommandQueue) {
-    let request = try? queue.plan(request: command.makeRequest(using: queue.configuration.coder))
+    let request = try? queue.resolve(command.makeRequest(using: queue.configuration.coder), options: command.options)
     let isCached = queue.configuration.cache != nil && request?.request.method == .get
     self.queue = queue
     run = { policy in
@@ -63,9 +63,10 @@ public final class Loadable<Value: Sendable>: PresentationModel {
       return try await queue.run(command)
     }
     super.init()
-    if let (request, url) = request, queue.needsSignIn(request, to: url.origin, options: command.options) {
-      accountWatch = queue.configuration.authenticator?.observeAccount { [weak self] old, new in
-        Task { @MainActor [self] in self?.accountChanged(from: old, to: new) }
+    if request?.needsSignIn == true {
+      accountWatch = queue.configuration.authenticator?.observeAccount {
+        [weak self, tracker = queue.recovery.tracker] old, new in
+        tracker.startOnMainActor { [self] in self?.accountChanged(from: old, to: new) }
       }
     }
   }
@@ -90,7 +91,7 @@ public final class Loadable<Value: Sendable>: PresentationModel {
   private func start(looksFirst: Bool) {
     isWanted = true
     let done = Promise<Void>()
-    let task = Task { [weak self, run] in
+    let task = queue.recovery.tracker.startOnMainActor { [weak self, run] in
       defer { done.resolve(.success(())) }
       let stored = looksFirst ? try? await run(.cacheOnly) : nil
       guard !Task.isCancelled else { return }

@@ -34,9 +34,9 @@ open class PresentationModel {
 extension PresentationModel: ObservableObject {}
 #endif
 
-extension RecoveryClock {
+extension RecoveryCenter {
   /// Calls `body` on the main actor after `delay`. A call that was on its way may still arrive after cancelling.
-  func after(_ delay: Duration, _ body: @escaping @MainActor () -> Void) -> Registration {
-    schedule(at: now + delay) { Task { @MainActor in body() } }
+  func after(_ delay: Duration, _ body: @escaping @MainActor @Sendable () -> Void) -> Registration {
+    clock.schedule(at: clock.now + delay) { [tracker] in tracker.startOnMainActor { body() } }
   }
 }

@@ -38,7 +38,7 @@ public final class RecoveryPresenter: PresentationModel {
   private var stack: PromptStack = PromptStack() { willSet { if newValue != stack { willChange() } } }
   private var hasBeenBusy: Bool = false { willSet { if newValue != hasBeenBusy { willChange() } } }
   private let signIn: LogIn?
-  private let clock: any RecoveryClock
+  private let recovery: RecoveryCenter
   /// The listeners wait on these without holding the presenter.
   private let answers: Locked<[Int: Promise<Incident.Answer>]> = Locked([:])
   private var tasks: [Int: [Registration]] = [:]
@@ -54,8 +54,9 @@ public final class RecoveryPresenter: PresentationModel {
     configuration.lifecycle = UIKitLifecycle()
     #endif
     configure(&configuration)
-    let recovery = queue.recovery
-    (wording, signIn, clock) = (configuration.wording, logIn, recovery.clock)
+    recovery = queue.recovery
+    wording = configuration.wording
+    signIn = logIn
     super.init()
 
     let kinds = configuration.kinds.subtracting(logIn == nil ? [.auth] : [])
@@ -84,9 +85,9 @@ public final class RecoveryPresenter: PresentationModel {
   public func logIn(user: String, password: String) {
     guard let prompt, prompt.kind == .auth, !prompt.isSubmitting, let signIn else { return }
     stack[prompt.id]?.isSubmitting = true
-    let task = Task { [weak self] in
+    let task = recovery.tracker.startAppCode { [weak self] in
       let result = await Result { try await signIn(user, password) }
-      self?.loginEnded(prompt.id, result)
+      await self?.loginEnded(prompt.id, result)
     }
     tasks[prompt.id]?.append(task.registration)
   }
@@ -114,7 +115,9 @@ public final class RecoveryPresenter: PresentationModel {
       for await count in incident.waitingCounts where count > 0 { self?.stack[id]?.setWaiting(count, wording) }
     }
     tasks[id] = [counting.registration]
-    answer.whenResolved { [weak self] _ in Task { @MainActor [self] in self?.remove(id) } }
+    answer.whenResolved { [weak self, tracker = recovery.tracker] _ in
+      tracker.startOnMainActor { [self] in self?.remove(id) }
+    }
     return answer
   }
 
@@ -135,7 +138,7 @@ public final class RecoveryPresenter: PresentationModel {
         if count == 0 {
           (activityTimer, hasBeenBusy) = (nil, false)
         } else if activityTimer == nil {
-          activityTimer = clock.after(delay) { [weak self] in self?.hasBeenBusy = self?.activityTimer != nil }
+          activityTimer = recovery.after(delay) { [weak self] in self?.hasBeenBusy = self?.activityTimer != nil }
         }
       }
     }.registration

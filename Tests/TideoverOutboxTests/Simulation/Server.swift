@@ -8,6 +8,7 @@ struct Intent {
   var name: String
   var method: HTTPMethod = .post
   var url: AbsoluteURL = World.origins[0]
+  var endpoint: Endpoint = 0
   var role: Plan.Role = .ordinary
   var options: CommandOptions = CommandOptions()
   var reconciles: Bool = false
@@ -25,6 +26,9 @@ struct Server {
     case gatewayDown
     case flaky
     case portal
+    case oneEndpointFails
+    case oneEndpointHangs
+    case throttling
   }
 
   /// How long it remembers an idempotency key, in seconds.
@@ -65,6 +69,9 @@ extension World {
     case .offline: return .failure(.offline)
     case .refusing: return .failure(.refused)
     case .portal: return .success(.status(511))
+    case .oneEndpointFails where intent.endpoint == 0: return .success(.status(503))
+    case .oneEndpointHangs where intent.endpoint == 0: return nil
+    case .throttling where chance(0.7): return .success(.status(429))
     case .gatewayDown where chance(0.8): return .success(.status(503))
     case .flaky where chance(0.15): return pick(faults)
     case .flaky where chance(0.15):

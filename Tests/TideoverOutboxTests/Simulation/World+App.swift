@@ -5,27 +5,28 @@ import Foundation
 
 /// The app's side of the simulation: its listeners, its authenticator and its outbox.
 extension World {
-  func cause(of record: IncidentRecord) -> String {
-    if case .write(let job) = record.scope { return "write \(job.id)" }
-    return "\(record.scope.kind) \(record.origin?.host ?? "")"
-  }
-
-  func ask(_ record: IncidentRecord, _ question: Int, _ incident: Incident) throws {
-    let cause = cause(of: record)
+  func ask(_ call: ListenerCall) throws {
+    let kind = call.scope.kind
+    let question = call.question.number
+    let cause =
+      if case .write(let number, _) = call.scope { "write \(number)" } else {
+        "\(kind) \(call.scope.origin?.host ?? "")"
+      }
+    causes[call.question.incident] = cause
     try check(prompts.updateValue(question, forKey: cause) == nil, "two prompts were open for \(cause)")
-    count("\(incident.kind)")
+    count("\(kind)")
     func answer(_ answer: Incident.Answer) throws {
       if prompts[cause] == question { prompts[cause] = nil }
-      try send(.answered(record, question: question, answer))
+      try send(.answered(call.question, answer))
     }
     after(chance(0.3) ? 0 : span(0...15)) { [self] in
       guard prompts[cause] == question else { return try answer(.cancel) }
-      if case .write(let job) = record.scope {
-        let isApplied = server.ledger[runs[job.id]?.intent.name ?? ""] != nil
+      if case .write(let number, _) = call.scope {
+        let isApplied = server.ledger[runs[number]?.intent.name ?? ""] != nil
         return try answer(chance(0.5) ? pick([.cancel, .retry]) : isApplied ? .applied : .notApplied)
       }
-      guard incident.kind == .auth, isCalm || chance(0.7) else {
-        return try answer(pick(incident.kind == .auth ? [.retry, .cancel] : [.retry, .retry, .cancel, .keepWaiting]))
+      guard kind == .auth, isCalm || chance(0.7) else {
+        return try answer(pick(kind == .auth ? [.retry, .cancel] : [.retry, .retry, .cancel, .keepWaiting]))
       }
       try logIn(as: !isCalm && chance(0.2) ? pick(["A", "B"]) : signIn.snapshot.account ?? "A") { try answer(.retry) }
     }
@@ -50,7 +51,7 @@ extension World {
   func update(_ event: (inout SignInState) -> SignInState.Effect?) throws {
     let before = signIn.snapshot.signIns
     let effect = event(&signIn)
-    try send(.signInChanged(account, signIn.publish()))
+    try send(.signInChanged(standIn, signIn.publish()))
     if signIn.snapshot.signIns != before { after(0, fillFromOutbox) }
     switch effect {
     case nil:

@@ -5,41 +5,43 @@ import TideoverSupport
 @testable import Tideover
 @testable import TideoverOutbox
 
-/// One submitted command. `@unchecked Sendable`: the simulation has one thread.
-final class Run: Work, @unchecked Sendable {
+/// One submitted command, or a probe that the scheduler has made. `@unchecked Sendable`: the simulation has one thread.
+final class Run: @unchecked Sendable {
+  static let timeout: Double = 8
+
   var intent: Intent
   let plan: Plan
-  let job: Job
+  let record: CommandRecord
   var turn: Claim.Turn?
   var wasCancelled: Bool = false
   var flight: Flight?
   var replayGuard: ReplayGuard?
   var finished: (Result<Void, any Error>) throws -> Void = { _ in }
-  var subject: (any Sendable)? { nil }
 
-  init(_ intent: Intent, id: Int, line: Line) {
+  init(_ intent: Intent, makeRecord: (Plan) -> CommandRecord) {
     self.intent = intent
     plan = Plan(
       request: HTTPRequest(intent.method, intent.url.text), url: intent.url, options: intent.options, role: intent.role,
-      timeout: .seconds(5), maxBodyBytes: 0, idempotencyKey: intent.options.idempotency.map { _ in intent.name })
-    var spec = Job.Spec(
-      origin: intent.url.origin, endpoint: UInt64(id % 3), role: intent.role, priority: intent.options.priority)
-    (spec.isExplicit, spec.isWrite, spec.isRepeatable) = (intent.options.isExplicit, plan.isWrite, plan.isRepeatable)
-    spec.needsSignIn = intent.options.requiresSignIn && !intent.role.isSignIn
-    (spec.timeout, spec.deadline) = (5, intent.options.deadline?.seconds ?? .infinity)
-    spec.sparesMovement = true
-    spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
-    job = Job(id: id, line: line, spec: spec)
+      timeout: .seconds(Self.timeout), maxBodyBytes: 0,
+      idempotencyKey: intent.options.idempotency.map { _ in intent.name })
+    record = makeRecord(plan)
   }
+}
 
-  func perform(_ action: Scheduler.JobAction, for job: Job) {}
+/// The world carries out every action itself, so the scheduler's workers and its account need do nothing.
+final class StandIn: Worker, CredentialSource {
+  var subject: (any Sendable)? { nil }
+
+  func perform(_ action: WorkerAction, for record: CommandRecord) {}
+
+  func receive(_ report: AccountSignIn.Report) {}
 }
 
 extension World {
   private static let coder: Coder = Coder()
 
   func submitSomething() throws {
-    var intent = Intent(name: "\(nextID())", method: pick([.get, .put, .post, .post]), url: pick(Self.origins))
+    var intent = Intent(name: "\(nextID())", method: pick([.get, .get, .put, .post, .post]), url: pick(Self.origins))
     if intent.method == .post, chance(0.5) {
       var rules = Idempotency()
       rules.keyLifetime = .seconds(Server.keyLifetime)
@@ -66,54 +68,85 @@ extension World {
   func submit(
     _ intent: Intent, claim: Claim? = nil, finished: @escaping (Result<Void, any Error>) throws -> Void
   ) throws -> Run {
-    let run = Run(intent, id: nextID(), line: pick(lines))
-    (run.job.work, run.turn, run.finished) = (run, claim?.turn, finished)
-    (run.job.spec.isDurable, run.job.spec.owner) = (claim != nil, claim?.entry.account)
-    run.replayGuard = run.plan.keyRules.map { ReplayGuard($0, doubtAge: claim?.doubt(at: date)?.age, clock: clock) }
-    runs[run.job.id] = run
-    try send(.submit(run.job, doubt: claim?.doubt(at: date)))
+    let number = nextID()
+    var intent = intent
+    intent.endpoint = Endpoint(number % 3)
+    let run = Run(intent) { plan in
+      var spec = CommandSpec(url: intent.url, endpoint: intent.endpoint, role: intent.role)
+      spec.priority = intent.options.priority
+      spec.isExplicit = intent.options.isExplicit
+      spec.isWrite = plan.isWrite
+      spec.isRepeatable = plan.isRepeatable
+      spec.needsSignIn = intent.options.requiresSignIn && !intent.role.isSignIn
+      spec.timeout = Run.timeout
+      spec.deadline = intent.options.deadline?.seconds ?? .infinity
+      spec.sparesMovement = true
+      spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
+      spec.isDurable = claim != nil
+      spec.owner = claim?.entry.account
+      return CommandRecord(number: number, queue: pick(queues), spec: spec)
+    }
+    let doubt = claim?.doubt(at: date).map { EarlierDoubt(age: $0.age, isConclusive: $0.isConclusive) }
+    run.record.worker = standIn
+    run.turn = claim?.turn
+    run.finished = finished
+    run.replayGuard = run.plan.keyRules.map { ReplayGuard($0, doubtAge: doubt?.age, clock: clock) }
+    runs[number] = run
+    try send(.submit(run.record, doubt: doubt))
     return run
   }
 
-  func send(_ event: Scheduler.Event) throws {
+  func send(_ event: SchedulerEvent) throws {
     scheduler.handle(event, at: moment)
-    for line in lines {
-      let running = runs.values.count { $0.job.line === line && $0.job.phase == .running }
-      try check(running <= line.limit, "the limit was exceeded")
+    try scheduler.checkInvariants()
+    for queue in queues {
+      let running = runs.values.count { $0.record.queue == queue && $0.record.life.phase == .running }
+      try check(running <= scheduler.admission.queues[queue].limit, "the limit was exceeded")
     }
     while !scheduler.actions.isEmpty {
       switch scheduler.actions.removeFirst() {
-      case .job(let job, let work, let action):
-        try check(runs[job.id] != nil, "a command was acted on after it had completed")
-        if let run = work as? Run { try perform(action, run) }
-      case .ask(let record, let question, _, let incident, _): try ask(record, question, incident)
-      case .close(let record, _, _): prompts[cause(of: record)] = nil
+      case .command(let record, _, let action):
+        if case .submitted = action, record.life.spec.role.isProbe { adoptProbe(record) }
+        guard let run = runs[record.number] else { throw TestFailure("a command was acted on after it had completed") }
+        try perform(action, run)
+      case .ask(let call, _): try ask(call)
+      case .close(let incident, _): if let cause = causes.removeValue(forKey: incident) { prompts[cause] = nil }
       case .report(_, let report): try update { $0.receive(report) }
-      case .count(_, let count): try check(count > 0, "an open incident had nothing waiting")
+      case .publishCount(_, let count): try check(count > 0, "an open incident had nothing waiting")
+      case .release: break
       }
     }
   }
 
-  private func perform(_ action: Scheduler.JobAction, _ run: Run) throws {
+  private func adoptProbe(_ record: CommandRecord) {
+    let spec = record.life.spec
+    let name = spec.role == .healthCheck ? "health check" : "OPTIONS"
+    count(name)
+    let intent = Intent(name: name, method: .options, url: spec.url, endpoint: spec.endpoint, role: spec.role)
+    runs[record.number] = Run(intent) { _ in record }
+  }
+
+  private func perform(_ action: WorkerAction, _ run: Run) throws {
     switch action {
-    case .submitted:
+    case .submitted, .streamOpened:
       break
-    case .start(let ticket):
+    case .start(let permit):
       run.flight = nil
-      after(span(0...0.05)) { [self] in try transmit(run, ticket) }
+      after(span(0...0.05)) { [self] in try transmit(run, permit) }
     case .interrupt:
       try interrupt(run)
     case .reconcile(let serial, _):
       after(span(0...1)) { [self] in
-        let truth: Scheduler.Finding = server.ledger[run.intent.name] == nil ? .notApplied : .applied {}
+        let truth: ReconcileFinding = server.ledger[run.intent.name] == nil ? .notApplied : .applied {}
         try send(
           .reconciled(
-            run.job, serial: serial, !run.intent.reconciles ? .unavailable : chance(0.3) ? .cannotTellYet : truth))
+            run.record, serial: serial, !run.intent.reconciles ? .unavailable : chance(0.3) ? .cannotTellYet : truth))
       }
     case .renew(let generation, let failure):
       try update { $0.rejected(generation: generation, failure) }
     case .finish(let outcome, _):
-      (runs[run.job.id], run.flight) = (nil, nil)
+      runs[run.record.number] = nil
+      run.flight = nil
       switch outcome {
       case .success, .applied: try run.finished(.success(()))
       case .cancelled: try run.finished(.failure(CancellationError()))
@@ -122,34 +155,35 @@ extension World {
     }
   }
 
-  private func transmit(_ run: Run, _ ticket: Scheduler.Ticket) throws {
+  private func transmit(_ run: Run, _ permit: AttemptPermit) throws {
     let isMarked =
       try run.turn.map {
         try table.mark(
-          $0, attempt: ticket.startCount, isRestart: ticket.isRestart, isInDoubt: ticket.isInDoubt, at: date)
+          $0, attempt: permit.startCount, isRestart: permit.isRestart, isInDoubt: permit.isInDoubt, at: date)
       } ?? true
-    do { try run.replayGuard?.check(token: ticket.credentials?.token, isReplay: ticket.isInDoubt) } catch {
+    do { try run.replayGuard?.check(token: permit.credentials?.token, isReplay: permit.isInDoubt) } catch {
       count("replay refused")
-      let judge = Judge(plan: run.plan, coder: Self.coder, record: .init(), isInDoubt: true, clock: clock)
-      return try fail(run, ticket, judge.judge(error, wasInterrupted: false))
+      let classifier = ResultClassifier(
+        plan: run.plan, coder: Self.coder, record: .init(), isInDoubt: true, clock: clock)
+      return try fail(run, permit, classifier.classify(error, interruption: nil))
     }
-    guard isMarked, scheduler.mayTransmit(run.job, serial: ticket.serial, at: clock.seconds) else {
-      return try end(run, ticket, .failure(TransportError(.cancelled, stage: .notSent)))
+    guard isMarked, run.record.life.mayTransmit(permit.serial, at: clock.seconds) else {
+      return try end(run, permit, .failure(TransportError(.cancelled, stage: .notSent)))
     }
     try check(!run.wasCancelled, "\(run.intent.name) was sent after it was cancelled")
-    if let sender = ticket.credentials?.account {
+    if let sender = permit.credentials?.account {
       try check(run.intent.owner ?? sender == sender, "\(run.intent.name) went out as \(sender)")
       run.intent.owner = sender
     }
-    try check(clock.seconds < run.job.deadline, "\(run.intent.name) was sent after its deadline")
-    let flight = Flight(ticket, result: try serve(run.intent, ticket.credentials))
+    try check(clock.seconds < run.record.life.deadline, "\(run.intent.name) was sent after its deadline")
+    let flight = Flight(permit, result: try serve(run.intent, permit.credentials))
     run.flight = flight
     if server.faultsAhead > 0, !isCalm {
       server.faultsAhead -= 1
       after(span(0...0.05), strikePhone)
     }
     guard let result = flight.result else { return }
-    if server.isLinkSlow, case .success = result { return trickle(run, flight, seconds: Int(span(6...12))) }
+    if server.isLinkSlow, case .success = result { return trickle(run, flight, seconds: Int(span(9...15))) }
     after(chance(0.1) ? span(0...4) : span(0...0.2)) { [self] in if !flight.isSilent { try land(run, flight, result) } }
   }
 
@@ -157,43 +191,46 @@ extension World {
   func land(_ run: Run, _ flight: Flight, _ result: Result<HTTPResponse, TransportError>) throws {
     guard run.flight === flight else { return }
     run.flight = nil
-    try end(run, flight.ticket, result)
+    try end(run, flight.permit, result)
   }
 
   private func interrupt(_ run: Run) throws {
     guard let flight = run.flight else { return }
-    let isTimeout = run.job.phase == .running && run.job.ending == nil
-    try check(!(isTimeout && flight.isMoving), "\(run.intent.name) timed out while it was moving")
+    let reason = run.record.interruption
+    if reason == .requeued { count("slot reclaimed") }
+    let isOurChoice = reason == .timeout || reason == .requeued
+    try check(!(isOurChoice && flight.isMoving), "\(run.intent.name) was cut while it was moving")
+    try check(reason != .requeued || !run.plan.isWrite, "the write \(run.intent.name) was cut for its slot")
     // Now and then a transport is slow to stop.
     after(chance(0.1) ? 2 : 0) { [self] in try land(run, flight, .failure(TransportError(.cancelled, stage: .sent))) }
   }
 
-  private func end(_ run: Run, _ ticket: Scheduler.Ticket, _ result: Result<HTTPResponse, TransportError>) throws {
-    var record = Exchange.Record(delivery: .unknown, wasAuthorized: ticket.credentials != nil, reachedTransport: true)
-    var judge: Judge {
-      Judge(plan: run.plan, coder: Self.coder, record: record, isInDoubt: ticket.isInDoubt, clock: clock)
+  private func end(_ run: Run, _ permit: AttemptPermit, _ result: Result<HTTPResponse, TransportError>) throws {
+    var record = Exchange.Record(delivery: .unknown, wasAuthorized: permit.credentials != nil, reachedTransport: true)
+    var classifier: ResultClassifier {
+      ResultClassifier(plan: run.plan, coder: Self.coder, record: record, isInDoubt: permit.isInDoubt, clock: clock)
     }
     let diagnosis: Diagnosis
     switch result {
     case .failure(let error):
       if error.stage == .notSent { record.delivery = .notSent }
-      diagnosis = judge.judge(error, wasInterrupted: error.kind == .cancelled)
+      diagnosis = classifier.classify(error, interruption: run.record.interruption)
     case .success(let response):
       (record.status, record.wasAnswered) = (response.status, true)
       if (400...499).contains(response.status) { record.delivery = .refused }
-      guard case .failure(let found) = judge.judge(response, decode: { _ in }) else {
-        return try send(.attemptEnded(run.job, serial: ticket.serial, .success {}))
+      guard case .failure(let found) = classifier.classify(response, decode: { _ in }) else {
+        return try send(.attemptEnded(run.record, serial: permit.serial, .success {}))
       }
       diagnosis = found
     }
-    try fail(run, ticket, diagnosis)
+    try fail(run, permit, diagnosis)
   }
 
-  private func fail(_ run: Run, _ ticket: Scheduler.Ticket, _ diagnosis: Diagnosis) throws {
+  private func fail(_ run: Run, _ permit: AttemptPermit, _ diagnosis: Diagnosis) throws {
     if let turn = run.turn {
       try table.unmark(
-        turn, attempt: ticket.startCount, diagnosis.reported, isInDoubt: diagnosis.leavesDoubt(after: ticket.isInDoubt))
+        turn, attempt: permit.startCount, diagnosis.reported, isInDoubt: diagnosis.leavesDoubt(after: permit.isInDoubt))
     }
-    try send(.attemptEnded(run.job, serial: ticket.serial, .failure(diagnosis)))
+    try send(.attemptEnded(run.record, serial: permit.serial, .failure(diagnosis)))
   }
 }

@@ -21,7 +21,7 @@ final class WorldClock: RecoveryClock {
 
 /// One request between leaving and its end.
 final class Flight {
-  let ticket: Scheduler.Ticket
+  let permit: AttemptPermit
   /// What the server made of it; nil is a stall.
   let result: Result<HTTPResponse, TransportError>?
   /// Whether its connection carries nothing.
@@ -29,8 +29,8 @@ final class Flight {
   /// Whether its bytes are crossing a slow link, so that no timeout may end it.
   var isMoving: Bool = false
 
-  init(_ ticket: Scheduler.Ticket, result: Result<HTTPResponse, TransportError>?) {
-    self.ticket = ticket
+  init(_ permit: AttemptPermit, result: Result<HTTPResponse, TransportError>?) {
+    self.permit = permit
     self.result = result
   }
 }
@@ -61,7 +61,7 @@ extension World {
     flight.isMoving = true
     after(1) { [self] in
       guard run.flight === flight, !flight.isSilent else { return }
-      try send(.moved(run.job, serial: flight.ticket.serial, bytes: 1500))
+      try send(.attemptReported(run.record, serial: flight.permit.serial, .moved(bytes: 1500)))
       guard seconds <= 1, let result = flight.result else { return trickle(run, flight, seconds: seconds - 1) }
       count("slow link")
       try land(run, flight, result)
@@ -85,11 +85,11 @@ extension World {
   private func changeAddress() throws {
     for (run, flight) in flights {
       silence(flight)
-      guard flight.ticket.restartRule != .never else { continue }
+      guard flight.permit.restartRule != .never else { continue }
       count("address change")
-      let attempts = run.job.attempts
+      let attempts = run.record.life.attemptCount
       try land(run, flight, .failure(.networkChanged(stage: .sent)))
-      try check(run.job.attempts == attempts, "a restart of \(run.intent.name) was counted")
+      try check(run.record.life.attemptCount == attempts, "a restart of \(run.intent.name) was counted")
     }
     try send(.networkChanged(server.monitor))
   }
@@ -98,7 +98,7 @@ extension World {
     for (run, flight) in flights {
       count("silence")
       silence(flight)
-      if flight.ticket.restartRule == .onSuspicion {
+      if flight.permit.restartRule == .onSuspicion {
         after(2.4) { [self] in try land(run, flight, .failure(.wentSilent(stage: .sent))) }
       } else if let result = flight.result, chance(0.5) {
         // The path returns.

@@ -5,7 +5,7 @@ import TideoverSupport
 @testable import Tideover
 @testable import TideoverOutbox
 
-/// One seeded run of the real scheduler, judge, sign-in state and outbox tables. Only their I/O is simulated.
+/// One seeded run of the real scheduler, result classifier, sign-in state and outbox tables. Only their I/O is simulated.
 final class World {
   static let origins: [AbsoluteURL] = ["https://a.example/", "https://b.example/"].compactMap { try? AbsoluteURL($0) }
   /// When the faults stop.
@@ -19,6 +19,7 @@ final class World {
   var server: Server = Server()
   var tally: [String: Int] = [:]
   let table: EntryTable
+  let standIn: StandIn = StandIn()
 
   // What a crash keeps.
   var storedCredentials: Credentials? = .bearer("A0", refreshToken: "r", account: "A")
@@ -28,10 +29,11 @@ final class World {
   // What a crash loses.
   var scheduler: Scheduler
   var signIn: SignInState = SignInState()
-  var account: AccountRecord = AccountRecord(SignInSnapshot()) { _ in }
-  var lines: [Line] = []
+  var queues: [QueueID] = []
   var runs: [Int: Run] = [:]
+  /// The question of each open prompt, by its cause, and the cause of each incident that has had one.
   var prompts: [String: Int] = [:]
+  var causes: [IncidentID: String] = [:]
   var hasListeners: Bool = false
 
   private var steps: [(time: Double, launch: Int?, body: () throws -> Void)] = []
@@ -68,7 +70,8 @@ final class World {
   func run() throws {
     defer {
       dropScheduler()
-      (steps, runs) = ([], [:])
+      steps = []
+      runs = [:]
     }
     try start()
     for _ in 0..<Int(span(5...30)) { after(span(0...Self.calm * span(0.01...0.9)), survives: true, submitSomething) }
@@ -82,8 +85,10 @@ final class World {
       repeat { try advance() } while try resolveUnknown(of: name)
     }
     try check(runs.isEmpty, "\(runs.values.map(\.intent.name)) never completed")
-    try check(scheduler.origins.isEmpty && prompts.isEmpty, "the scheduler did not come to rest")
-    try check(lines.allSatisfy { $0.running == 0 && $0.activity == 0 }, "a slot or the activity count leaked")
+    try check(scheduler.trouble.origins.ids.isEmpty && prompts.isEmpty, "the scheduler did not come to rest")
+    for queue in queues.map({ scheduler.admission.queues[$0] }) {
+      try check(queue.inUse == 0 && queue.activity == 0, "a slot or the activity count leaked")
+    }
     for intent in durables.values {
       let state = try table.entry(intent.name)?.state
       try check(state == .succeeded || state == .failed, "\(intent.name) is \(state as Any)")
@@ -93,7 +98,7 @@ final class World {
 
   private func advance() throws {
     for _ in 0..<100_000 {
-      let wake = scheduler.nextWake ?? .infinity
+      let wake = scheduler.nextWake
       guard let step = steps.last, step.time + suspended <= wake else {
         guard wake.isFinite else { return }
         now = max(now, wake - suspended)
@@ -109,9 +114,7 @@ final class World {
     throw TestFailure("it never drained")
   }
 
-  /// Unfinished jobs and their records hold one another, as they should in an app, so a crash has to end them.
   private func dropScheduler() {
-    for job in lines.flatMap(\.jobsInOrder) { scheduler.finish(job, .cancelled) }
     for run in runs.values { run.flight = nil }
     scheduler.actions = []
   }
@@ -120,10 +123,17 @@ final class World {
     dropScheduler()
     try table.release("\(launch)")
     launch += 1
-    (runs, prompts, signIn) = ([:], [:], SignInState())
+    runs = [:]
+    prompts = [:]
+    causes = [:]
+    signIn = SignInState()
     scheduler = Scheduler(policy: RecoveryPolicy(), network: server.monitor, seed: random.next())
-    account = AccountRecord(signIn.snapshot) { _ in }
-    lines = [Line(limit: pick([1, 2, 8]), account: account), Line(limit: pick([1, 3]), account: account)]
+    let healthCheck = CommandSpec(
+      url: Self.origins[0], endpoint: 3, role: .healthCheck, isExplicit: false, sparesMovement: true)
+    queues = [pick([1, 2, 8]), pick([1, 3])].map { limit in
+      scheduler.addQueue(
+        limit: limit, signIn: (standIn, signIn.snapshot), healthCheck: chance(0.2) ? healthCheck : nil, prober: standIn)
+    }
     hasListeners = chance(0.8)
     for kind in [IncidentKind.offline, .server, .auth, .uncertain] where hasListeners {
       try send(.setListener(kind, RecoveryListener(for: [kind]) { _ in .cancel }))
@@ -143,11 +153,12 @@ final class World {
     case 2, 3:
       server.expireTokens(revokingRefresh: chance(0.5))
     case 4, 5:
-      guard let run = runs.isEmpty ? nil : runs[pick(runs.keys.sorted())] else { return }
+      let commands = runs.keys.sorted().filter { $0 > 0 }
+      guard !commands.isEmpty, let run = runs[pick(commands)] else { return }
       run.wasCancelled = true
-      try send(.cancel(run.job))
+      try send(.cancel(run.record))
     case 6:
-      try send(.setPaused(pick(lines), chance(0.6)))
+      try send(.setPaused(pick(queues), chance(0.6)))
     default:
       server.weather = pick(Server.Weather.allCases)
       server.monitor = (server.weather == .offline) == chance(0.8) ? .offline : NetworkStatus(interface: .wifi)
@@ -158,7 +169,7 @@ final class World {
   private func calmDown() throws {
     server.weather = .fine
     server.isLinkSlow = false
-    for line in lines { try send(.setPaused(line, false)) }
+    for queue in queues { try send(.setPaused(queue, false)) }
   }
 
   private func resolveUnknown(of name: String) throws -> Bool {

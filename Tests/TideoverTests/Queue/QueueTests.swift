@@ -231,43 +231,4 @@ struct QueueTests {
     try await handle.output()
     try await eventually { weakQueue == nil }
   }
-
-  struct Hooks: CommandHooks {
-    let log: Locked<[String]> = Locked([])
-    let stored: HTTPResponse?
-    var looksUp: Bool { true }
-
-    func lookUp(offer: (HTTPResponse) async -> Bool) async -> Bool {
-      if let stored { _ = await offer(stored) }
-      return false
-    }
-
-    func exchange(_ attempt: HookedAttempt, send: (HTTPRequest) async throws -> HTTPResponse) async throws
-      -> HTTPResponse
-    {
-      log.append("send \(attempt.isInDoubt)")
-      return try await send(attempt.request)
-    }
-
-    func didFail(_ failure: CommandFailure, attempt: Int, isInDoubt: Bool) -> RetryAdvice {
-      log.append("failed \(isInDoubt)")
-      return .usual
-    }
-
-    func didValidate(_ response: HTTPResponse) { log.append("valid") }
-  }
-
-  @Test func hooksAnswerBeforeAnyWaitAndSeeEachAttempt() async throws {
-    let harness = Harness(replies: .failure(.refused), .failure(.lostReply), .success(.json("2")))
-    let queue = harness.makeQueue()
-    queue.pause()
-    #expect(try await queue.run(Request<Int>.get("/").with { $0.makeHooks = { Hooks(stored: .json("1")) } }) == 1)
-    queue.resume()
-    let hooks = Hooks(stored: .json("damaged"))
-    let handle = queue.submit(Request<Int>.put("/").with { $0.makeHooks = { hooks } })
-    try await eventually { harness.paths.count == 2 }
-    await harness.advance(by: .seconds(1))
-    #expect(try await handle.output() == 2)
-    #expect(hooks.log.current == ["send false", "failed false", "send false", "failed true", "send true", "valid"])
-  }
 }

@@ -1,9 +1,10 @@
 import Foundation
 import TestSupport
 import Testing
-import Tideover
 import TideoverSupport
 import TideoverTesting
+
+@testable import Tideover
 
 @Suite(.timeLimit(.minutes(2)))
 struct StreamTests {
@@ -62,11 +63,11 @@ struct StreamTests {
     let queue = CommandQueue(baseURL: server.url) { $0.recovery = RecoveryCenter { $0.clock = clock } }
     do {
       let stream = try await queue.stream(HTTPRequest(.get, "/"))
-      // The submission, the first sign of life, and the pause.
-      try await eventually { queue.recovery.workInProgress.events >= 3 }
+      // Once the buffer is full, the transfer is paused and nothing times it.
+      try await eventually { !queue.engine.read { $0.isCountingTime } }
       server.closeConnections()
       clock.advance(by: .seconds(600))
-      #expect(queue.activityCount == 1)
+      #expect(queue.engine.read { $0.commands.count } == 1)
       withExtendedLifetime(stream) {}
     }
     try await eventually { queue.activityCount == 0 }

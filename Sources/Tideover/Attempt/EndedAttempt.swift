@@ -1,0 +1,34 @@
+/// What the stages are told about an attempt that has ended.
+struct EndedAttempt: AttemptReport {
+  let startCount: Int
+  let result: Result<HTTPResponse, CommandFailure>
+  let leavesDoubt: Bool
+
+  private let plan: Plan
+  private let record: Exchange.Record
+  private let response: HTTPResponse?
+
+  /// `diagnosis` is nil if `response` has passed every check.
+  init(_ exchange: Exchange, of plan: Plan, response: HTTPResponse?, diagnosis: Diagnosis?) {
+    self.plan = plan
+    self.response = response
+    record = exchange.record
+    startCount = exchange.startCount
+    leavesDoubt = diagnosis?.leavesDoubt(after: exchange.isInDoubt) ?? false
+    if let response, diagnosis == nil {
+      result = .success(response)
+    } else {
+      result = .failure(diagnosis?.reported ?? .outputLost)
+    }
+  }
+
+  var changedURLs: [String] {
+    guard plan.request.method.isWrite, record.delivery == .unknown else { return [] }
+    let named = ["Location", "Content-Location"].map { name in
+      response?.headers[name].flatMap { try? plan.url.resolving($0) }
+    }
+    let final = response?.finalURL.flatMap { try? AbsoluteURL($0) }
+    let urls = ([plan.url, record.resultFetch?.url, final] + named).compactMap { $0 }
+    return urls.filter { $0.origin == plan.url.origin }.map(\.text)
+  }
+}

@@ -1,0 +1,177 @@
+import Foundation
+import TideoverSupport
+
+/// Checks an attempt's result layer by layer: system error, status, envelope, payload. It does no I/O.
+struct ResultClassifier {
+  let plan: Plan
+  let coder: Coder
+  let record: Exchange.Record
+  /// Whether an earlier attempt may have been applied.
+  let isInDoubt: Bool
+  let clock: any RecoveryClock
+
+  /// `interruption` is why the scheduler has cancelled the attempt, if it has.
+  func classify(_ error: any Error, interruption: Interruption?) -> Diagnosis {
+    let transportError = error as? TransportError
+    let isCancellation = error is CancellationError || transportError?.kind == .cancelled
+    if let reason = error as? Interruption ?? (isCancellation ? interruption : nil) {
+      var result = classify(reason, transportError)
+      result.interruption = reason
+      return result
+    }
+    if let transportError { return classify(transportError) }
+    let kind: CommandFailure.Kind =
+      error is InvalidRequest ? .invalidRequest : error is FileError ? .storage : .middleware
+    return diagnosis(error as? CommandFailure ?? CommandFailure(kind, wrapping: error))
+  }
+
+  private func classify(_ interruption: Interruption, _ error: TransportError?) -> Diagnosis {
+    guard interruption == .timeout, let error else {
+      return diagnosis(CommandFailure(interruptedBy: interruption, underlying: error), .command)
+    }
+    let detail = "\(plan.isStreamed ? "Nothing moved for" : "No whole reply came in") \(plan.timeout.seconds) s."
+    return classify(TransportError(.timeout, stage: error.stage, detail: detail))
+  }
+
+  private func classify(_ error: TransportError) -> Diagnosis {
+    let cause: Diagnosis.Cause =
+      switch error.kind {
+      case .tls, .tooLarge, .invalidRequest, .storage: .final
+      case _ where error.stage == .replying || error.kind == .damagedReply: .damaged
+      case _ where !record.reachedTransport: .command
+      default: error.stage == .notSent ? .unreachable : .origin
+      }
+    var result = diagnosis(CommandFailure(error), cause)
+    result.wasAnswered = result.wasAnswered || error.stage == .replying
+    return result
+  }
+
+  func classify<Output>(_ response: HTTPResponse, decode: (HTTPResponse) throws -> Output) -> AttemptResult<Output> {
+    let isReplay = isInDoubt && record.resultFetch == nil
+    let isAccepted = plan.options.accepts(response.status)
+    var applicationError = coder.applicationError(in: response)
+    if isReplay, !isAccepted, let proof = proofOfSuccess(in: response) {
+      if let output = try? decode(proof) { return .success(output) }
+      return .failure(Self.appliedWithoutOutput(response))
+    }
+    guard isAccepted else { return .failure(classify(status: response, applicationError, isReplay: isReplay)) }
+    if applicationError == nil {
+      do {
+        return .success(try decode(response))
+      } catch let error as ApplicationError {
+        applicationError = error
+      } catch {
+        return .failure(diagnosis(CommandFailure(.payload, wrapping: error), response: response))
+      }
+    }
+    let error = applicationError ?? ApplicationError(code: nil)
+    return .failure(classify(refusal: CommandFailure(error), response, route: route(error), isReplay: isReplay))
+  }
+
+  private static func appliedWithoutOutput(_ response: HTTPResponse?) -> Diagnosis {
+    var failure = CommandFailure.outputLost
+    failure.response = response
+    return Diagnosis(failure: failure, wasAnswered: response != nil, settlesDoubt: true)
+  }
+
+  /// The response to decode, if this error status shows that an earlier attempt succeeded.
+  private func proofOfSuccess(in response: HTTPResponse) -> HTTPResponse? {
+    if plan.idempotencyKey != nil, response.status == plan.options.idempotency?.replayedSuccessStatus {
+      return response
+    }
+    guard plan.request.method == .delete, response.status == 404 || response.status == 410 else { return nil }
+    var empty = response
+    empty.body = Data()
+    return empty
+  }
+
+  private func route(_ error: ApplicationError?) -> IncidentKind? { error?.code.flatMap { coder.envelope?.routes[$0] } }
+
+  private func classify(status response: HTTPResponse, _ error: ApplicationError?, isReplay: Bool) -> Diagnosis {
+    let failure = CommandFailure(status: response, error: error)
+    guard response.status >= 500 else {
+      return classify(refusal: failure, response, route: route(error), isReplay: isReplay)
+    }
+    let cause: Diagnosis.Cause =
+      switch response.status {
+      case 502, 503, 504: .origin
+      case 511: .offline
+      case 501, 505, 600...: .final
+      default: .command
+      }
+    var result = diagnosis(failure, self.cause(routedTo: route(error)) ?? cause, response: response)
+    if let rules = plan.keyRules, record.resultFetch == nil, record.delivery == .unknown {
+      // A stored error would only be replayed again, and a forgotten key would run the write twice.
+      let mayBeForgotten = cause != .origin && cause != .offline && !rules.replaysAfterServerError
+      if mayBeForgotten || rules.isReplayedResult(response) { result.mayRepeat = false }
+    }
+    return result
+  }
+
+  private func classify(
+    refusal failure: CommandFailure, _ response: HTTPResponse, route: IncidentKind?, isReplay: Bool
+  ) -> Diagnosis {
+    let rules = plan.idempotencyKey == nil ? nil : plan.options.idempotency
+    let isReplayedResult = isReplay && rules?.isReplayedResult(response) == true
+    let isStillRunning = isReplay && !isReplayedResult && response.status == rules?.stillRunningStatus
+    let invitation: Diagnosis.Cause? =
+      switch response.status {
+      case 401: record.wasAuthorized ? .signIn : nil
+      case 408, 425, 429: .command
+      default: isStillRunning ? .command : nil
+      }
+    let cause = isReplayedResult ? .final : self.cause(routedTo: route) ?? invitation ?? .final
+    var delivery = record.delivery
+    if failure.kind == .application, record.resultFetch == nil, !record.wasMoved,
+      record.status.map({ $0 < 300 }) == true
+    {
+      delivery = .refused
+    }
+    if route == .uncertain, delivery == .refused { delivery = .unknown }
+    var result = diagnosis(failure, route == .uncertain ? .final : cause, response: response, delivery: delivery)
+    result.settlesDoubt = isReplayedResult && delivery == .refused
+    if isStillRunning { result.retryTime = rules?.maxWaitWhileRunning.seconds }
+    return result
+  }
+
+  private func cause(routedTo kind: IncidentKind?) -> Diagnosis.Cause? {
+    switch kind {
+    case .offline: .offline
+    case .server: .origin
+    case .auth: record.wasAuthorized ? .signIn : nil
+    default: nil
+    }
+  }
+
+  private func diagnosis(
+    _ failure: CommandFailure, _ cause: Diagnosis.Cause = .final, response: HTTPResponse? = nil,
+    delivery: Delivery? = nil
+  ) -> Diagnosis {
+    var result = Diagnosis(failure: failure, cause: cause, wasAnswered: record.wasAnswered)
+    result.failure.response = response ?? failure.response
+    result.failure.delivery = delivery ?? record.delivery
+    result.failure.redact([record.secret ?? ""] + plan.options.secrets + plan.request.secrets)
+    result.fetchesResult = record.resultFetch != nil
+    // A redirect to another origin drops the key along with the app's other headers.
+    let isRepeatable = plan.isRepeatable && !(record.leftOrigin && plan.keyRules != nil)
+    result.mayRepeat = isRepeatable || result.fetchesResult || result.failure.delivery != .unknown
+    if record.leftOrigin {
+      // Another origin's trouble says nothing about this one.
+      if cause != .final, cause != .damaged { result.cause = .command }
+    } else if cause != .final, cause != .signIn {
+      result.retryAfter = response?.retryAfter(now: clock.date)
+    }
+    return result
+  }
+}
+
+extension HTTPRequest {
+  /// The parts of hand-set headers that must stay out of error text.
+  fileprivate var secrets: [String] {
+    headers.fields.flatMap { field -> [String] in
+      let name = field.name.lowercased()
+      guard ["auth", "cookie", "token", "secret", "api-key", "apikey"].contains(where: name.contains) else { return [] }
+      return [field.value] + field.value.split(whereSeparator: { $0 == " " || $0 == ";" }).suffix(1).map(String.init)
+    }
+  }
+}

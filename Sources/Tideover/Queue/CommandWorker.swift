@@ -1,0 +1,245 @@
+import Foundation
+import TideoverSupport
+
+/// Outside the generic class, so that using it needs no lookup of type metadata.
+private struct WorkerState {
+  /// The attempt or reconcile step in progress.
+  var task: Task<Void, Never>?
+  var resultFetch: Box<Redirect>?
+}
+
+/// Carries out the scheduler's actions for one command.
+final class CommandWorker<C: Command>: Worker {
+  private let command: C
+  private let plan: Plan
+  private let queue: CommandQueue
+  private let handle: CommandHandle<C.Output>
+  private let isExplicit: Bool
+  private let isDurable: Bool
+  private let replayGuard: ReplayGuard?
+  private let state: Locked<WorkerState> = Locked(WorkerState())
+
+  init(
+    _ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, spec: CommandSpec,
+    replayGuard: ReplayGuard?
+  ) {
+    self.command = command
+    self.plan = plan
+    self.queue = queue
+    self.handle = handle
+    self.replayGuard = replayGuard
+    isExplicit = spec.isExplicit
+    isDurable = spec.isDurable
+  }
+
+  var subject: (any Sendable)? { command }
+
+  private var engine: Engine { queue.engine }
+
+  private var coder: Coder {
+    var coder = queue.pipeline.coder
+    if !plan.options.usesEnvelope { coder.envelope = nil }
+    return coder
+  }
+
+  func perform(_ action: WorkerAction, for record: CommandRecord) {
+    switch action {
+    case .submitted(let activity):
+      queue.observers.activity.set(activity)
+      queue.observers.events.send(event(.submitted))
+    case .start(let permit):
+      let task = launch(isQuick: startsQuickly) { await self.attempt(record, permit) }
+      state.withLock { $0.task = task }
+    case .interrupt:
+      state.withLock { $0.task }?.cancel()
+    case .streamOpened(let activity):
+      queue.observers.activity.set(activity)
+    case .reconcile(let serial, let failure):
+      let task = launch { await self.engine.send(.reconciled(record, serial: serial, self.reconcile(record, failure))) }
+      state.withLock { $0.task = task }
+    case .renew(let generation, let failure):
+      let runner = CommandQueue.Runner(queue: queue, submission: Submission(role: .refresh, isExplicit: false))
+      queue.configuration.authenticator?.update(runner: runner) { $0.rejected(generation: generation, failure) }
+    case .finish(let outcome, let activity):
+      queue.observers.activity.set(activity)
+      finish(outcome)
+    }
+  }
+
+  /// Detached, because the thread that happens to start it has nothing to do with this command.
+  @discardableResult
+  private func launch(isQuick: Bool = false, _ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
+    guard engine.tracker.isCounting else { return isQuick ? Task.startingHere(body) : Task.detached(operation: body) }
+    return Task.detached { [piece = engine.tracker.begin()] in await piece.run(body) }
+  }
+
+  // MARK: Stored replies
+
+  /// Asks the stages for a ready answer. The command stays blocked until this is done.
+  func lookUp(for record: CommandRecord) {
+    launch { [self] in
+      do {
+        let hasFallback = try await plan.stages.lookUp { response in
+          guard case .success(let output) = await Result(awaiting: { try await decodeStored(response) }) else {
+            return false
+          }
+          engine.send(.resolved(record, delivering(output)))
+          return true
+        }
+        engine.send(.lookedUp(record, hasFallback: hasFallback))
+      } catch {
+        engine.send(.prerequisiteEnded(record, error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)))
+      }
+    }
+  }
+
+  /// Puts a stored reply through this command's own checks, which may differ from those that it once passed.
+  private func decodeStored(_ response: HTTPResponse) async throws -> C.Output {
+    try await plan.stages.decoding { [self] in
+      // It may have been cancelled while it waited its turn.
+      guard handle.promise.result == nil else { throw CancellationError() }
+      guard plan.options.accepts(response.status), coder.applicationError(in: response) == nil else {
+        throw CommandFailure(.status)
+      }
+      return try command.decode(response, using: coder)
+    }
+  }
+
+  // MARK: Attempts
+
+  /// Whether the start of an attempt is short, and all ours, so that it need not wake another thread.
+  private var startsQuickly: Bool {
+    queue.pipeline.startsQuickly && plan.stages.isEmpty && handle.progressChanges == nil
+      && queue.planner.configuration.authenticator?.configuration.hasOwnAuthorize != true
+  }
+
+  private func attempt(_ record: CommandRecord, _ permit: AttemptPermit) async {
+    let exchange = begin(record, permit)
+    var response: HTTPResponse?
+    var result: AttemptResult<OutputDelivery>
+    do {
+      let reply = try await exchange.perform()
+      response = reply
+      result =
+        plan.stages.isEmpty
+        ? decode(reply, of: exchange) : try await plan.stages.decoding { self.decode(reply, of: exchange) }
+    } catch {
+      result = exchange.result(of: error)
+    }
+    if !plan.stages.isEmpty { result = await consultStages(about: result, response, of: exchange) }
+    end(record, permit, exchange, result, status: response?.status)
+  }
+
+  private func begin(_ record: CommandRecord, _ permit: AttemptPermit) -> Exchange {
+    queue.observers.events.send(event(.attemptStarted, attempt: permit.number))
+    let supervisor = ScheduledAttempt(record, serial: permit.serial, engine: engine)
+    var setting = Exchange.Setting(permit: permit, supervisor: supervisor)
+    setting.replayGuard = replayGuard
+    if permit.fetchesResult { setting.resultFetch = state.withLock { $0.resultFetch }?.value }
+    setting.authorize = queue.planner.configuration.authenticator?.configuration.authorize
+    if let progress = handle.progressChanges {
+      setting.monitor = TransferMonitor(
+        clock: queue.pipeline.clock, timeout: plan.timeout, publish: progress.set, signal: supervisor.report)
+    }
+    return Exchange(plan, pipeline: queue.pipeline, setting: setting)
+  }
+
+  private func decode(_ response: HTTPResponse, of exchange: Exchange) -> AttemptResult<OutputDelivery> {
+    let coder = coder
+    return exchange.result(of: response, coder: coder) { delivering(try command.decode($0, using: coder)) }
+  }
+
+  /// Tells the stages what became of an attempt, and returns its result with their advice.
+  private func consultStages(
+    about result: AttemptResult<OutputDelivery>, _ response: HTTPResponse?, of exchange: Exchange
+  ) async -> AttemptResult<OutputDelivery> {
+    let report = EndedAttempt(exchange, of: plan, response: response, diagnosis: result.diagnosis)
+    let advice = await plan.stages.attemptEnded(report)
+    guard var diagnosis = result.diagnosis else { return result }
+    diagnosis.madeProgress = advice == .madeProgress
+    if advice == .neverRepeat { diagnosis.mayRepeat = false }
+    return .failure(diagnosis)
+  }
+
+  private func end(
+    _ record: CommandRecord, _ permit: AttemptPermit, _ exchange: Exchange, _ result: AttemptResult<OutputDelivery>,
+    status: Int?
+  ) {
+    if case .failure(let diagnosis) = result, diagnosis.fetchesResult {
+      state.withLock { $0.resultFetch = exchange.record.resultFetch.map(Box.init) }
+    }
+    queue.observers.events.send(
+      event(
+        .attemptEnded, attempt: permit.number, status: status,
+        duration: queue.pipeline.clock.now - Duration(clampingSeconds: permit.startedAt), result.diagnosis?.failure))
+    engine.send(.attemptEnded(record, serial: permit.serial, result))
+  }
+
+  private func reconcile(_ record: CommandRecord, _ failure: CommandFailure) async -> ReconcileFinding {
+    let owner = engine.read { _ in record.life.spec.owner }
+    let submission = Submission(role: .reconcile, parent: record, isExplicit: isExplicit, owner: owner)
+    let context = ReconcileContext(
+      failure: failure, idempotencyKey: plan.idempotencyKey,
+      runner: CommandQueue.Runner(queue: queue, submission: submission))
+    return switch try? await command.reconcile(context).finding {
+    case .applied(let output): .applied(delivering(output))
+    case .notApplied: .notApplied
+    case .unavailable: .unavailable
+    case .cannotTellYet, nil: .cannotTellYet
+    }
+  }
+
+  // MARK: The result
+
+  private func delivering(_ output: C.Output) -> OutputDelivery { { self.succeed(output) } }
+
+  /// Decoding is the app's code and can be slow, so it gets a task. All the center's commands wait for this thread.
+  private func finish(_ outcome: CommandOutcome) {
+    switch outcome {
+    case .success(let deliver):
+      deliver()
+    case .cancelled:
+      wrapUp()
+      queue.fail(command, handle, with: CancellationError(), plan: plan)
+    case .failure(let failure):
+      guard let stored = plan.stages.fallback(for: failure) else { return fail(failure) }
+      launch { [self] in
+        do { succeed(try await decodeStored(stored)) } catch { fail(failure) }
+      }
+    case .applied(let attempts):
+      launch { [self] in
+        var failure = CommandFailure.outputLost.shown
+        failure.attempts = attempts
+        do { succeed(try command.decode(HTTPResponse(status: 204), using: coder)) } catch { fail(failure) }
+      }
+    }
+  }
+
+  private func succeed(_ output: C.Output) {
+    wrapUp()
+    queue.observers.completed(command, id: handle.id, plan: plan, .success(output))
+    handle.promise.succeed(output)
+  }
+
+  private func fail(_ failure: CommandFailure) {
+    wrapUp()
+    // A stored write that will run again has not failed yet, and one that was not sent in this run is old news.
+    let isNews = !isDurable || (failure.isConclusive && failure.attempts > 0)
+    let isReported = isExplicit && plan.role == .ordinary && isNews
+    queue.fail(command, handle, with: isReported ? engine.listeners.reporting(failure) : failure, plan: plan)
+  }
+
+  private func wrapUp() {
+    plan.stages.commandFinished()
+    handle.progressChanges?.end()
+  }
+
+  private func event(
+    _ kind: CommandEvent.Kind, attempt: Int? = nil, status: Int? = nil, duration: Duration? = nil,
+    _ error: (any Error)? = nil
+  ) -> CommandEvent {
+    CommandEvent(
+      kind: kind, id: handle.id, commandType: C.self, request: plan.request.description, attempt: attempt,
+      status: status, duration: duration, error: error)
+  }
+}

@@ -1,0 +1,66 @@
+import Dispatch
+
+/// One module's part in one submitted command, with its own state. The cache, the outbox, transfers and images are stages.
+///
+/// A command can have several. They nest like middleware, in the order of their makers' positions, outside all
+/// middleware. Every requirement has a default that does nothing.
+package protocol CommandStage: Sendable {
+  /// Answers the command from what the stage has stored. Nil saves the task that a lookup costs.
+  var lookup: (any StoredReplySource)? { get }
+
+  /// Where an accepted reply's body goes, in place of memory. The innermost stage that has one gets the body.
+  var sink: (any BodySink)? { get }
+
+  /// Where to decode, if that is slow enough to hold up other commands' tasks. The innermost stage that names one decides.
+  var decodeQueue: DispatchQueue? { get }
+
+  /// Wraps each attempt. Nothing leaves until it calls `send`.
+  func exchange(
+    _ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse
+  ) async throws -> HTTPResponse
+
+  /// Awaited when an attempt has ended, before the scheduler hears of it. The innermost stage is told first.
+  func attemptEnded(_ report: any AttemptReport) async -> RetryAdvice
+
+  /// The command has its result, and its caller is about to get it.
+  func commandFinished()
+}
+
+extension CommandStage {
+  package var lookup: (any StoredReplySource)? { nil }
+  package var sink: (any BodySink)? { nil }
+  package var decodeQueue: DispatchQueue? { nil }
+
+  package func exchange(
+    _ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse
+  ) async throws -> HTTPResponse {
+    try await send(request)
+  }
+
+  package func attemptEnded(_ report: any AttemptReport) -> RetryAdvice { .usual }
+  package func commandFinished() {}
+}
+
+/// Replies that can complete a command without its server.
+package protocol StoredReplySource: Sendable {
+  /// Runs before the command waits for anything. `offer` completes it, unsent, and returns true if a response decodes.
+  ///
+  /// Returns whether `fallback` will have something, so that the command need not wait out trouble.
+  func lookUp(offer: (HTTPResponse) async -> Bool) async throws -> Bool
+
+  /// A response to complete the command with, in place of its final failure.
+  func fallback(for failure: CommandFailure) -> HTTPResponse?
+}
+
+/// A sink that can also say how far it is.
+package protocol BodySink: ResponseSink {
+  var progress: TransferProgress { get }
+}
+
+/// What a stage knows about a failed attempt that its result does not show. The strongest advice of any stage counts.
+package enum RetryAdvice: Sendable, Comparable {
+  case usual
+  /// It got further than any before it, so it does not count against the command.
+  case madeProgress
+  case neverRepeat
+}

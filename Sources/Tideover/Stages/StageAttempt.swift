@@ -1,0 +1,34 @@
+/// One attempt, as a stage sees it.
+package protocol StageAttempt: Sendable {
+  /// It grows with every start of the command, restarts included.
+  var startCount: Int { get }
+  /// Whether it replaces an attempt whose connection was given up, and so is not counted.
+  var isRestart: Bool { get }
+  /// Whether an earlier attempt may have been applied.
+  var isInDoubt: Bool { get }
+  /// What the attempt will be authorized with.
+  var credentials: Credentials? { get }
+
+  /// Stops a streamed attempt's timeout, for work that comes after its last byte.
+  func stopTimeout()
+
+  /// Its reply has begun and may go on for hours. From here on it holds no slot, and is no activity.
+  func streamOpened()
+
+  /// Gives its slot back, and waits for another command's request. Nothing may be sent after this.
+  ///
+  /// If `reply` returns nil, this throws, and the command goes back in the queue without the attempt being counted.
+  func shareRequest(_ reply: () async throws -> HTTPResponse?) async throws -> HTTPResponse
+}
+
+/// What became of one attempt.
+package protocol AttemptReport: Sendable {
+  /// The attempt's ``StageAttempt/startCount``.
+  var startCount: Int { get }
+  /// The reply if it passed every check, and otherwise why the attempt failed.
+  var result: Result<HTTPResponse, CommandFailure> { get }
+  /// After a failure, whether any attempt so far may have been applied.
+  var leavesDoubt: Bool { get }
+  /// The URLs whose content a write may have changed, by RFC 9111, section 4.4.
+  var changedURLs: [String] { get }
+}

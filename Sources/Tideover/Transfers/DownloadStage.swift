@@ -1,0 +1,202 @@
+import Foundation
+import TideoverSupport
+
+/// Carries one download: asks for what is missing, and decides what each reply means for the partial file.
+final class DownloadStage: CommandStage, BodySink {
+  /// Gives each submission of a download its own stage.
+  struct Maker: StageMaker {
+    let destination: Destination
+    let partialURL: URL
+    let validate: @Sendable (URL) throws -> Void
+
+    var position: Int { 300 }
+
+    func makeStage(for command: any SubmittedCommand) -> (any CommandStage)? {
+      DownloadStage(destination, partialURL, validate: validate)
+    }
+  }
+
+  /// The note on a reply whose body has been saved.
+  struct SavedFile {
+    let url: URL
+  }
+
+  private struct State {
+    var partial: PartialFile?
+    var source: String = ""
+    var askedForRange: Bool = false
+    /// Where the current reply says that its bytes end.
+    var end: Int?
+    var hasBegun: Bool = false
+    /// The reply could not be joined to what is there.
+    var mustRestart: Bool = false
+    var furthest: Int = 0
+    var madeProgress: Bool = false
+  }
+
+  /// How often one attempt starts again from the first byte because a reply could not be joined to what is there.
+  private static let maxRestarts: Int = 2
+  /// How often, and how far apart, it tries for a partial file that another download still has open.
+  private static let triesToOpen: Int = 20
+  private static let pauseBetweenTries: Duration = .milliseconds(25)
+
+  private let destination: Destination
+  private let partialURL: URL
+  private let validate: @Sendable (URL) throws -> Void
+  private let state: Locked<State> = Locked(State())
+
+  init(_ destination: Destination, _ partialURL: URL, validate: @escaping @Sendable (URL) throws -> Void) {
+    self.destination = destination
+    self.partialURL = partialURL
+    self.validate = validate
+  }
+
+  var sink: (any BodySink)? { self }
+  var mayPause: Bool { false }
+
+  var progress: TransferProgress {
+    state.withLock {
+      TransferProgress(isUpload: false, completedBytes: $0.partial?.size ?? 0, totalBytes: $0.partial?.record?.size)
+    }
+  }
+
+  func exchange(_ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse)
+    async throws -> HTTPResponse
+  {
+    try await open(for: request, as: attempt.credentials?.account)
+    defer { close() }
+    var request = request
+    var restarts = 0
+    while true {
+      let range = request.method == .get ? missingRange() : nil
+      (request.headers["Range"], request.headers["If-Range"]) = (range.map { "bytes=\($0.start)-" }, range?.validator)
+      let result: Result<HTTPResponse, any Error>
+      do { result = .success(try await send(request)) } catch { result = .failure(error) }
+      let (mustRestart, hasBegun, size, total) = state.withLock {
+        ($0.mustRestart, $0.hasBegun, $0.partial?.size ?? 0, $0.partial?.record?.size)
+      }
+      if range != nil, mustRestart || (try? result.get())?.status == 416 {
+        try state.withLock { try $0.partial?.restart(as: nil) }
+        restarts += 1
+        guard restarts <= Self.maxRestarts else {
+          throw TransportError.damaged("The server's ranges do not fit together.")
+        }
+        continue
+      }
+      if case .failure(let error as TransportError) = result, error.kind == .storage {
+        state.withLock { try? $0.partial?.restart(as: nil) }
+      }
+      let response = try result.get()
+      guard hasBegun else { return response }
+      if size == total ?? size { return try await finish(response, attempt) }
+      // A server may send less than was asked for, and the rest is asked for at once.
+      guard response.status == 206, request.method == .get, size > range?.start ?? 0, missingRange() != nil else {
+        throw TransportError.damaged("The body was cut short.")
+      }
+    }
+  }
+
+  func attemptEnded(_ report: any AttemptReport) -> RetryAdvice {
+    state.withLock { state in
+      defer { state.madeProgress = false }
+      return state.madeProgress ? .madeProgress : .usual
+    }
+  }
+
+  func begin(_ head: HTTPResponse) throws -> Bool {
+    try state.withLock { state in
+      guard let partial = state.partial else { throw TransportError(.cancelled, stage: .replying) }
+      let range = ContentRange(head.headers["Content-Range"])
+      let old = state.askedForRange ? partial.record : nil
+      var new = ResumeRecord(head, source: state.source, size: range == nil ? head.expectedSize : range?.size)
+      // A 200 for the same version has the same size, or it is only a part.
+      let knownSize = old?.validator == new.validator ? old?.size : nil
+      if head.status == 206, let range, let old, old.isContinued(by: head, range),
+        range.bytes.lowerBound <= partial.size
+      {
+        try partial.seek(to: range.bytes.lowerBound, totalSize: range.size)
+      } else if range.map({ $0.bytes.lowerBound == 0 && $0.size != nil }) ?? (head.status != 206),
+        new.size ?? knownSize == knownSize ?? new.size
+      {
+        new.size = head.isEncoded ? nil : new.size ?? knownSize
+        try partial.restart(as: new)
+      } else {
+        state.mustRestart = true
+        throw TransportError.damaged("The server sent a part that was not asked for.")
+      }
+      (state.hasBegun, state.end) = (true, head.isEncoded ? nil : range?.bytes.upperBound ?? partial.record?.size)
+      return true
+    }
+  }
+
+  func write(_ bytes: UnsafeRawBufferPointer) throws {
+    try state.withLock { state in
+      guard let partial = state.partial else { throw TransportError(.cancelled, stage: .replying) }
+      guard partial.size + bytes.count <= state.end ?? .max else {
+        // The headers were wrong, so nothing that came under them can be trusted.
+        state.mustRestart = true
+        try partial.restart(as: nil)
+        throw TransportError.damaged("The body is longer than its headers say.")
+      }
+      try partial.append(bytes)
+      if partial.size > state.furthest, partial.isResumable {
+        (state.furthest, state.madeProgress) = (partial.size, true)
+      }
+    }
+  }
+
+  func pauses(until resume: @escaping @Sendable () -> Void) -> Bool { false }
+
+  /// A download that was cancelled a moment ago may not have let go of the file yet.
+  private func open(for request: HTTPRequest, as account: String?) async throws {
+    let owner = account ?? request.headers["Authorization"] ?? ""
+    for triesLeft in (0..<Self.triesToOpen).reversed() {
+      do {
+        return try state.withLock {
+          ($0.partial, $0.source) = (try PartialFile(partialURL), (request.url + " " + owner).fingerprint)
+        }
+      } catch  where triesLeft > 0 {
+        try await Task.sleep(for: Self.pauseBetweenTries)
+      }
+    }
+  }
+
+  private func close() {
+    state.withLock { state in
+      if let partial = state.partial, !partial.isResumable { partial.remove() }
+      state.partial = nil
+    }
+  }
+
+  /// Also forgets the last reply. It asks for at least one byte, so that even a whole file is checked with the server.
+  private func missingRange() -> (start: Int, validator: String)? {
+    state.withLock { state in
+      (state.hasBegun, state.mustRestart, state.askedForRange) = (false, false, false)
+      guard let partial = state.partial, partial.isResumable, let record = partial.record,
+        record.source == state.source,
+        let validator = record.validator
+      else { return nil }
+      state.askedForRange = true
+      return (min(partial.size, (record.size ?? .max) - 1), validator)
+    }
+  }
+
+  private func finish(_ response: HTTPResponse, _ attempt: any StageAttempt) async throws -> HTTPResponse {
+    // Checking and syncing a large file is no stall.
+    attempt.stopTimeout()
+    var saved = response
+    saved.notes[SavedFile.self] = try await onBlockingThread { [self] in
+      // The check is the app's code, so it runs outside the lock. The open file keeps other downloads away meanwhile.
+      do { try validate(partialURL) } catch {
+        state.withLock { $0.partial.take() }?.remove()
+        throw CommandFailure(.payload, wrapping: error)
+      }
+      return try state.withLock { state in
+        let file = try state.partial?.finish(at: destination, from: response)
+        state.partial = nil
+        return file.map(SavedFile.init)
+      }
+    }
+    return saved
+  }
+}

@@ -1,0 +1,52 @@
+import Tideover
+
+/// A queue's cache, as the queue keeps it. It gives GETs a stage that uses the cache, and writes one that invalidates it.
+struct CacheSetting: StageMaker {
+  /// A request with one of these does its own validation or ranges.
+  private static let headersOfOwnBusiness: [String] = [
+    "Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since",
+  ]
+
+  let cache: HTTPCache
+
+  var position: Int { 200 }
+
+  func makeStage(for command: any SubmittedCommand) -> (any CommandStage)? {
+    let request = command.request
+    guard !request.method.isWrite else { return InvalidationStage(cache: cache) }
+    guard command.isCacheable, !command.needsServer else { return nil }
+    let isOwnBusiness =
+      Self.headersOfOwnBusiness.contains(where: request.headers.contains)
+      || CacheControl(request.headers).has("no-store") || request.body != nil
+    return isOwnBusiness && command.options.cachePolicy != .cacheOnly ? nil : CacheStage(cache, command)
+  }
+}
+
+/// A command's cache policy, as its options keep it. It makes no stage, and only refuses a policy that cannot be followed.
+struct PolicySetting: StageMaker {
+  let policy: CachePolicy
+
+  var position: Int { 200 }
+
+  func makeStage(for command: any SubmittedCommand) throws -> (any CommandStage)? {
+    guard command.needsServer || (command.isCacheable && command.queue.configuration.cache != nil) else {
+      throw InvalidRequest("A cache policy needs a GET, and a queue with a cache.")
+    }
+    return nil
+  }
+}
+
+/// Marks as stale whatever a write may have changed, before the write's caller hears of its result.
+private struct InvalidationStage: CommandStage {
+  let cache: HTTPCache
+
+  func attemptEnded(_ report: any AttemptReport) async -> RetryAdvice {
+    let urls = report.changedURLs
+    if !urls.isEmpty { await cache.invalidate(urls) }
+    return .usual
+  }
+}
+
+extension SubmittedCommand {
+  fileprivate var isCacheable: Bool { request.method == .get && options.isRepeatable != false }
+}
