@@ -22,6 +22,8 @@ extension Harness {
   }
 
   package var paths: [String] { transport.requests.map(\.path) }
+  /// How many writes have been sent, which leaves out the OPTIONS requests that probe for them.
+  package var writeCount: Int { transport.requests.count(where: \.method.isWrite) }
 
   /// Listens with a dialog that stays up until the test answers it.
   package func prompt(for kind: IncidentKind) -> Prompt {

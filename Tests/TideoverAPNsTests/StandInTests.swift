@@ -60,7 +60,8 @@ struct StandInTests {
     let results = try await send(fates: [200, 99, 99, 99], with: sender)
     let later = try await send(fates: Array(repeating: 201, count: 50), with: sender)
     #expect(later.allSatisfy { $0.isAccepted })
-    let log = try apns.log()
+    // The lost connection is followed by an OPTIONS probe, which is no push.
+    let log = try apns.log().filter { $0.headers[":method"] == "POST" }
     #expect(Set(log.map(\.device)).count == log.count)
     let unanswered = log.filter { $0.connection == 1 }.dropFirst().map(\.device)
     #expect(unanswered.count == 2)

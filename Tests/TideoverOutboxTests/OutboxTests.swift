@@ -162,7 +162,8 @@ struct OutboxTests {
     try await outbox.drain()
     let unknown = try await outbox.entries(in: [.unknown]).count
     #expect(unknown <= 12)
-    #expect(try await outbox.entries(in: [.succeeded]).count == 200 - unknown && harness.paths.count == 200)
+    #expect(try await outbox.entries(in: [.succeeded]).count == 200 - unknown)
+    #expect(harness.writeCount == 200)
   }
 
   @Test func expiryIsReportedEvenBehindALaneAndKeepsDoubt() async throws {

@@ -39,7 +39,7 @@ struct SimulationTests {
     let events =
       ["crash", "switch", "refresh", "login", "offline", "server", "auth", "uncertain", "unknown", "replay"]
       + ["suspension", "sleep", "address change", "silence", "slow link", "replay refused"]
-      + ["OPTIONS", "health check", "slot reclaimed"]
+      + ["OPTIONS", "health check", "slot reclaimed", "shared request", "stream"]
     if count >= 1000 { for event in events { #expect(totals[event, default: 0] > 20, "\(event)") } }
   }
 }

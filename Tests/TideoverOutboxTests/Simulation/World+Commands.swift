@@ -14,6 +14,7 @@ final class Run: @unchecked Sendable {
   let record: CommandRecord
   var turn: Claim.Turn?
   var wasCancelled: Bool = false
+  var holdsSlot: Bool = true
   var flight: Flight?
   var replayGuard: ReplayGuard?
   var finished: (Result<Void, any Error>) throws -> Void = { _ in }
@@ -51,6 +52,7 @@ extension World {
     intent.options.isExplicit = chance(0.8)
     intent.options.requiresSignIn = intent.url == Self.origins[0]
     intent.options.priority = pick([.low, .normal, .normal, .high])
+    intent.endpoint = pick([0, 1, 2])
     intent.reconciles = chance(0.3)
     intent.owner = intent.options.requiresSignIn ? signIn.snapshot.account : nil
     if intent.method.isWrite, chance(0.5), intent.owner != nil || !intent.options.requiresSignIn {
@@ -69,8 +71,6 @@ extension World {
     _ intent: Intent, claim: Claim? = nil, finished: @escaping (Result<Void, any Error>) throws -> Void
   ) throws -> Run {
     let number = nextID()
-    var intent = intent
-    intent.endpoint = Endpoint(number % 3)
     let run = Run(intent) { plan in
       var spec = CommandSpec(url: intent.url, endpoint: intent.endpoint, role: intent.role)
       spec.priority = intent.options.priority
@@ -100,7 +100,7 @@ extension World {
     scheduler.handle(event, at: moment)
     try scheduler.checkInvariants()
     for queue in queues {
-      let running = runs.values.count { $0.record.queue == queue && $0.record.life.phase == .running }
+      let running = runs.values.count { $0.record.queue == queue && $0.record.life.phase == .running && $0.holdsSlot }
       try check(running <= scheduler.admission.queues[queue].limit, "the limit was exceeded")
     }
     while !scheduler.actions.isEmpty {
@@ -132,7 +132,9 @@ extension World {
       break
     case .start(let permit):
       run.flight = nil
-      after(span(0...0.05)) { [self] in try transmit(run, permit) }
+      run.holdsSlot = true
+      let shares = run.intent.method == .get && chance(0.1)
+      after(span(0...0.05)) { [self] in try shares ? shareRequest(run, permit) : transmit(run, permit) }
     case .interrupt:
       try interrupt(run)
     case .reconcile(let serial, _):
@@ -153,6 +155,22 @@ extension World {
       case .failure(let failure): try run.finished(.failure(failure))
       }
     }
+  }
+
+  /// Waits for an identical request, as a cache makes a read do. If that one fails, this one goes back in the queue.
+  private func shareRequest(_ run: Run, _ permit: AttemptPermit) throws {
+    count("shared request")
+    try giveUpSlot(run, permit, .sharingRequest)
+    after(span(0...3)) { [self] in
+      guard chance(0.5) else { return try end(run, permit, .success(.ok)) }
+      let classifier = ResultClassifier(plan: run.plan, coder: Self.coder, record: .init(), isInDoubt: false, clock: clock)
+      try fail(run, permit, classifier.classify(Interruption.requeued, interruption: nil))
+    }
+  }
+
+  private func giveUpSlot(_ run: Run, _ permit: AttemptPermit, _ sign: AttemptSign) throws {
+    if run.record.life.isLive(permit.serial, at: clock.seconds) { run.holdsSlot = false }
+    try send(.attemptReported(run.record, serial: permit.serial, sign))
   }
 
   private func transmit(_ run: Run, _ permit: AttemptPermit) throws {
@@ -183,6 +201,10 @@ extension World {
       after(span(0...0.05), strikePhone)
     }
     guard let result = flight.result else { return }
+    if run.intent.method == .get, (try? result.get())?.status == 200, chance(0.1) {
+      count("stream")
+      try giveUpSlot(run, permit, .streamOpened)
+    }
     if server.isLinkSlow, case .success = result { return trickle(run, flight, seconds: Int(span(9...15))) }
     after(chance(0.1) ? span(0...4) : span(0...0.2)) { [self] in if !flight.isSilent { try land(run, flight, result) } }
   }

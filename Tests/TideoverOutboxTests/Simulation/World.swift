@@ -143,7 +143,7 @@ final class World {
   }
 
   private func causeTrouble() throws {
-    switch Int(span(0...13)) {
+    switch Int(span(0...14)) {
     case 0:
       count("crash")
       try start()
@@ -159,6 +159,14 @@ final class World {
       try send(.cancel(run.record))
     case 6:
       try send(.setPaused(pick(queues), chance(0.6)))
+    case 7:
+      // A screen's worth of reads meets an endpoint that hangs.
+      if chance(0.5) { server.weather = .oneEndpointHangs }
+      for _ in 0..<12 {
+        var intent = Intent(name: "read", method: .get, url: Self.origins[1], endpoint: chance(0.8) ? 0 : 1)
+        intent.options.requiresSignIn = false
+        try submit(intent) { _ in }
+      }
     default:
       server.weather = pick(Server.Weather.allCases)
       server.monitor = (server.weather == .offline) == chance(0.8) ? .offline : NetworkStatus(interface: .wifi)

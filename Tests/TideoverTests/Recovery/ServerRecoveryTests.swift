@@ -194,16 +194,19 @@ struct ServerRecoveryTests {
     try await handles.allSucceed()
   }
 
-  @Test func probingALongOutageBurnsOnlyAHandfulOfWrites() async throws {
+  @Test func probingALongOutageBurnsNoWrites() async throws {
     let harness = Harness(replies: .success(.status(503)))
     let prompt = harness.prompt(for: .server)
     let handles = harness.makeQueue { $0.maxConcurrentCommands = 1 }.submit(200) { .post("/\($0)") }
     await harness.advance(by: .seconds(600))
-    #expect(handles.unknownCount <= 9 && prompt.incidents.count == 1)
+    // Only the two that opened the circuit breaker.
+    #expect(handles.unknownCount == 2)
+    #expect(prompt.incidents.count == 1)
     harness.heal()
     try await prompt.answer(.retry, in: harness)
     try await eventually { handles.allSatisfy { $0.isFinished } }
-    #expect(handles.unknownCount <= 9 && harness.paths.count == 200)
+    #expect(handles.unknownCount == 2)
+    #expect(harness.writeCount == 200)
   }
 
   @Test(arguments: [false, true])

@@ -197,6 +197,7 @@ struct OriginHealth {
     if attempt.isProbe, attempt.risk == .unrepeatableWrite, diagnosis.failure.delivery == .unknown {
       probes.burnedWrite(policy: policy, at: now)
     }
+    if attempt.role == .optionsProbe { probes.optionsFailed(hadReply: diagnosis.wasAnswered, policy: policy, at: now) }
     if wasUp || attempt.isProbe { backOffProbes(&backoff, at: now) }
     return [.updateHolds, .stillDown(since: attempt.startedAt)]
   }

@@ -140,6 +140,8 @@ struct Origins {
     if let outage = table[id].outage, outage.kind == .offline {
       offline.insert(id)
       awaitingNews.add(id)
+      // It may have been the server's outage until now.
+      actions.append(.causeMayHaveEnded(.origin(table[id].origin)))
       if outage.isConfirmed, case .stillDown = action { network.isConfirmedOffline = true }
     } else {
       offline.remove(id)

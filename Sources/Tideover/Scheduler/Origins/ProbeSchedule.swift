@@ -79,6 +79,8 @@ struct ProbeSchedule {
   private var triedAt: [Endpoint: Instant] = [:]
   /// The endpoint that has just answered OPTIONS, so that one of its writes may go.
   private var clearedEndpoint: Endpoint?
+  /// When a write probes after all, because OPTIONS has had no reply for so long. Some firewalls drop that method.
+  private var givesUpOnOptionsAt: Instant = .infinity
 
   // MARK: What happens
 
@@ -96,12 +98,20 @@ struct ProbeSchedule {
 
   mutating func probeEnded() { probesInFlight -= 1 }
 
-  mutating func optionsAnswered(by endpoint: Endpoint) { clearedEndpoint = endpoint }
+  mutating func optionsAnswered(by endpoint: Endpoint) {
+    clearedEndpoint = endpoint
+    givesUpOnOptionsAt = .infinity
+  }
+
+  mutating func optionsFailed(hadReply: Bool, policy: RecoveryPolicy, at now: Instant) {
+    givesUpOnOptionsAt = hadReply ? .infinity : min(givesUpOnOptionsAt, now + policy.maxWriteProbeInterval.seconds)
+  }
 
   /// A write that probed has been left in doubt.
   mutating func burnedWrite(policy: RecoveryPolicy, at now: Instant) {
     let delay = Self.firstDelayAfterBurn * pow(Self.delayGrowthPerBurn, Double(burnedWrites))
     burnedWrites += 1
+    givesUpOnOptionsAt = .infinity
     nextWriteAt = now + min(delay, policy.maxWriteProbeInterval.seconds)
   }
 
@@ -145,7 +155,7 @@ struct ProbeSchedule {
       return Probe(group: checker.group, kind: .healthCheck, dueAt: usualTime)
     }
     guard let best else { return nil }
-    let usesOptions = onlyWrites.contains { $0.group == best.group }
+    let usesOptions = onlyWrites.contains { $0.group == best.group } && now < givesUpOnOptionsAt
     let kind: Probe.Kind = usesOptions ? .options : .command(pick(for: best.risk))
     if usesOptions, nextWriteAt > now {
       return Probe(group: best.group, kind: kind, dueAt: dueTime(max(nextProbeAt, nextWriteAt), at: now))
