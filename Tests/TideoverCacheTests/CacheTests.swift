@@ -27,7 +27,7 @@ struct CacheTests {
     }
   }
 
-  /// Lookups take real time, so the clock moves in steps until the command is done.
+  /// Moves the clock in steps until the command is done.
   private func finish<C: Command>(_ command: C) async throws -> CommandHandle<C.Output> {
     let handle = queue.submit(command)
     try await harness.advance(inStepsOf: .milliseconds(250)) { handle.isFinished }

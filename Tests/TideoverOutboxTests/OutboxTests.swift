@@ -21,7 +21,7 @@ struct OutboxTests {
     return try await Outbox(at: folder["outbox"], queue: queue, kinds: kinds, configure: configure)
   }
 
-  /// Advances the clock until the entries are as expected, since the store works in real time.
+  /// Advances the clock until the entries are as expected.
   private func advance(_ outbox: Outbox, to states: [String: OutboxEntry.State], line: Int = #line) async throws {
     try await harness.advance(line: line) { try await outbox.states() == states }
   }
@@ -39,6 +39,16 @@ struct OutboxTests {
     #expect(failure?.kind.message == CommandFailure.Kind.status.message, "or Wording would replace the server's words")
     #expect(try await second.discard("good").command(as: Pay.self) == Pay(name: "good"))
     #expect(try await second.states() == ["bad": .failed] && harness.paths.count == 2)
+  }
+
+  @Test func settlingCoversTheStoreAndTheSender() async throws {
+    let outbox = try await open()
+    for round in 1...30 {
+      for name in ["a", "b", "c"] { try await outbox.add("\(name)\(round)", lane: "one") }
+      await harness.settle()
+      #expect(harness.paths.count == 3 * round)
+      #expect(try await outbox.entries(in: [.succeeded]).count == 3 * round)
+    }
   }
 
   @Test func theSameIDChangesNothingAndOtherContentStoresNothing() async throws {

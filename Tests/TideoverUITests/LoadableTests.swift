@@ -26,8 +26,20 @@ struct LoadableTests {
     let number = Loadable(Request<Int>.get("/number"), on: queue)
     #expect(number.phase == .loading)
     number.load()
-    try await eventually { number.value != nil }
+    await harness.settle()
+    #expect(number.value != nil)
     return number
+  }
+
+  @Test func settlingCoversALoadAndAChangeOfAccount() async throws {
+    let number = try await loaded()
+    for round in 2...30 {
+      harness.transport.script { _ in .json("\(round)") }
+      try await authenticator.signIn(.bearer("token", account: "\(round)"))
+      await harness.settle()
+      #expect(number.value == round)
+      #expect(!number.isRefreshing)
+    }
   }
 
   @Test func aStoredValueShowsWithItsAgeUntilTheServerIsBack() async throws {

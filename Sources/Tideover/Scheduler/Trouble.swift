@@ -288,7 +288,7 @@ struct Trouble {
     let key = group.key
     guard holds[id]?.reason == .origin, group.queuedCount > 0 else { return nil }
     guard !admission.queues[key.queue].isPaused || key.role.isSignIn else { return nil }
-    if let account = key.account, accounts[account].signIn.isTrialInFlight { return nil }
+    if let account = key.account, accounts[account].signIn.availability == .trialInFlight { return nil }
     let healthCheck = admission.queues[key.queue].healthCheck
     return Probe.Candidate(
       group: id, endpoint: key.endpoint, risk: key.risk, queuedCount: group.queuedCount, firstRank: group.firstRank,
@@ -316,7 +316,7 @@ struct Trouble {
 
   private func currentHold(on id: GroupID, _ admission: Admission, at now: Instant) -> Hold? {
     let key = admission.groups[id].key
-    let signIn = key.account.map { accounts[$0].signIn }
+    let signIn = key.account.map { accounts[$0].signIn.availability } ?? .usable
     let refresh = key.account.flatMap { accounts[$0].refreshGroup }.flatMap { holds[$0] }
     return Hold.on(key, previous: holds[id], signIn: signIn, refresh: refresh, origins: origins, at: now)
   }

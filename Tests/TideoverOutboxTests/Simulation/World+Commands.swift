@@ -163,7 +163,8 @@ extension World {
     try giveUpSlot(run, permit, .sharingRequest)
     after(span(0...3)) { [self] in
       guard chance(0.5) else { return try end(run, permit, .success(.ok)) }
-      let classifier = ResultClassifier(plan: run.plan, coder: Self.coder, record: .init(), isInDoubt: false, clock: clock)
+      let classifier = ResultClassifier(
+        plan: run.plan, coder: Self.coder, record: .init(), isInDoubt: false, clock: clock)
       try fail(run, permit, classifier.classify(Interruption.requeued, interruption: nil))
     }
   }

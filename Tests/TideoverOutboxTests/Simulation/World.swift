@@ -159,9 +159,9 @@ final class World {
       try send(.cancel(run.record))
     case 6:
       try send(.setPaused(pick(queues), chance(0.6)))
-    case 7:
+    case 7 where chance(0.25):
       // A screen's worth of reads meets an endpoint that hangs.
-      if chance(0.5) { server.weather = .oneEndpointHangs }
+      server.weather = .oneEndpointHangs
       for _ in 0..<12 {
         var intent = Intent(name: "read", method: .get, url: Self.origins[1], endpoint: chance(0.8) ? 0 : 1)
         intent.options.requiresSignIn = false

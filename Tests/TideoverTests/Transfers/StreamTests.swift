@@ -8,6 +8,20 @@ import TideoverTesting
 
 @Suite(.timeLimit(.minutes(2)))
 struct StreamTests {
+  @Test func openStreamsHoldNoSlotAndAreNoActivity() async throws {
+    let server = try LoopbackServer { request in
+      guard request.path == "/events" else { return .respond(.ok) }
+      return .pieces([Data("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nx".utf8)], pause: .seconds(100))
+    }
+    let queue = CommandQueue(baseURL: server.url)
+    var streams: [ResponseStream] = []
+    for _ in 0..<queue.maxConcurrentCommands { streams.append(try await queue.stream(HTTPRequest(.get, "/events"))) }
+    #expect(queue.activityCount == 0)
+    try await queue.submit(Fetch.post("/login")).output()
+    #expect(queue.engine.read { $0.commands.runningCount } == streams.count)
+    withExtendedLifetime(streams) {}
+  }
+
   @Test(arguments: TransportKind.allCases)
   func theHeadComesFirstAndASlowReaderHoldsTheServerBack(kind: TransportKind) async throws {
     let (piece, count, sent) = (noise(1 << 16), 1024, Locked(0))

@@ -31,6 +31,16 @@ struct AccountSignIn {
     case signInFailed(CommandFailure)
   }
 
+  /// Whether a command that needs these credentials may start.
+  enum Availability {
+    case usable
+    /// One command is trying a password for all the others.
+    case trialInFlight
+    /// They are being read or refreshed.
+    case awaited
+    case needsLogin
+  }
+
   /// One attempt, as its account knows it.
   struct Attempt {
     fileprivate let generation: Int
@@ -71,7 +81,11 @@ struct AccountSignIn {
   var isUsable: Bool { snapshot.phase == .ready && snapshot.generation > rejectedGeneration }
   /// Whether it is a password that no server has accepted yet. One command at a time tries it, to avoid a lockout.
   var isOnTrial: Bool { !isProved && snapshot.credentials?.isPassword == true }
-  var isTrialInFlight: Bool { isOnTrial && attemptsInFlight > 0 }
+
+  var availability: Availability {
+    guard isUsable else { return snapshot.phase == .needsLogin ? .needsLogin : .awaited }
+    return isOnTrial && attemptsInFlight > 0 ? .trialInFlight : .usable
+  }
 
   private var isProved: Bool { acceptedGeneration == snapshot.generation }
 

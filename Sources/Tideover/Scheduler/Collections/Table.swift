@@ -17,34 +17,47 @@ struct IncidentID: RowID { let index: Int }
 
 /// Values that are found by an id in O(1), without hashing. The id of a removed value is given out again.
 struct Table<ID: RowID, Value> {
-  private var rows: [Value?] = []
-  private var freeIndices: [Int] = []
+  /// The ids in use, in the order of `values`. That order is arbitrary, but the same in every run.
+  private(set) var ids: [ID] = []
 
-  var count: Int { rows.count - freeIndices.count }
-  var ids: [ID] { rows.indices.filter { rows[$0] != nil }.map(ID.init) }
+  /// Kept without gaps, since reading through an optional would copy the whole value.
+  private var values: [Value] = []
+  /// For each id, its index in `values`, or `absent`.
+  private var indices: [Int] = []
+  private var freeIDs: [ID] = []
 
-  func contains(_ id: ID) -> Bool { id.index < rows.count && rows[id.index] != nil }
+  private static var absent: Int { -1 }
 
-  // swift-format-ignore: NeverForceUnwrap
+  var count: Int { values.count }
+
+  func contains(_ id: ID) -> Bool { id.index < indices.count && indices[id.index] != Self.absent }
+
   /// The row must exist. Ids come only from the scheduler's own bookkeeping, which its invariants cover.
   subscript(id: ID) -> Value {
     // These accessors work in place. A getter and a setter would copy the row's arrays at every change.
-    _read { yield rows[id.index]! }
-    _modify { yield &rows[id.index]! }
+    _read { yield values[indices[id.index]] }
+    _modify { yield &values[indices[id.index]] }
   }
 
   mutating func insert(_ value: Value) -> ID {
-    guard let index = freeIndices.popLast() else {
-      rows.append(value)
-      return ID(index: rows.count - 1)
-    }
-    rows[index] = value
-    return ID(index: index)
+    let id = freeIDs.popLast() ?? ID(index: indices.count)
+    if id.index == indices.count { indices.append(Self.absent) }
+    indices[id.index] = values.count
+    values.append(value)
+    ids.append(id)
+    return id
   }
 
+  /// The last value takes the place of the removed one.
   mutating func remove(_ id: ID) {
-    rows[id.index] = nil
-    freeIndices.append(id.index)
+    let index = indices[id.index]
+    let last = values.count - 1
+    values.swapAt(index, last)
+    ids.swapAt(index, last)
+    indices[ids[index].index] = index
+    indices[id.index] = Self.absent
+    values.removeLast()
+    freeIDs.append(ids.removeLast())
   }
 }
 

@@ -24,12 +24,13 @@ struct Hold: Equatable {
 
   /// Works out afresh what holds a group. `refresh` is what holds its account's refresh, if one is under way.
   static func on(
-    _ key: WaitGroup.Key, previous: Hold?, signIn: AccountSignIn?, refresh: Hold?, origins: Origins, at now: Instant
+    _ key: WaitGroup.Key, previous: Hold?, signIn: AccountSignIn.Availability, refresh: Hold?, origins: Origins,
+    at now: Instant
   ) -> Hold? {
     var hold: Hold
-    if let account = key.account, let signIn, !signIn.isUsable {
+    if let account = key.account, signIn == .awaited || signIn == .needsLogin {
       hold = Hold(reason: .signIn)
-      if signIn.snapshot.phase == .needsLogin {
+      if signIn == .needsLogin {
         hold.scope = .account(account)
         hold.since = now
       } else if refresh?.reason == .origin {
@@ -37,7 +38,7 @@ struct Hold: Equatable {
       }
     } else if key.declines(origins.network.status), !origins[key.origin].origin.isLoopback {
       hold = Hold(reason: .declinedNetwork, since: now)
-    } else if signIn?.isTrialInFlight == true, origins[key.origin].outage == nil {
+    } else if signIn == .trialInFlight, origins[key.origin].outage == nil {
       hold = Hold(reason: .passwordTrial)
     } else if origins[key.origin].holdingSince != nil {
       hold = Hold(reason: .origin, origin: key.origin)
