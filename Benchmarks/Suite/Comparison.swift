@@ -30,7 +30,8 @@ struct Comparison {
     var samples: [[(rate: Double, cpu: Double)]] = contenders.map { _ in [] }
     for _ in 0..<rounds {
       for (index, contender) in contenders.enumerated() {
-        let (start, cpu) = (ContinuousClock.now, Self.cpuSeconds)
+        let start = ContinuousClock.now
+        let cpu = Self.cpuSeconds
         let count = Double(try await contender.run())
         samples[index].append(
           (count / (contender.ownSeconds() ?? (ContinuousClock.now - start).seconds), (Self.cpuSeconds - cpu) / count))

@@ -28,7 +28,8 @@ enum HTTPBenchmark {
 
   static func throughput() async throws {
     let server = try await ExternalServer.nginx()
-    let (session, url) = (session(), server.url().appendingPathComponent("1k"))
+    let session = session()
+    let url = server.url().appendingPathComponent("1k")
     // URLSession's long turn goes first, so that the other two run back to back.
     let title = "\(count) GETs of 1 KB, \(width) in flight, HTTP/1.1"
     let rates = try await Comparison(title: title, unit: "Requests").run([
@@ -55,7 +56,9 @@ enum HTTPBenchmark {
     let server = try await ExternalServer.nginx()
     let rows = (0..<16).map { Row(id: $0, name: "Account \($0)", balance: 1234.5, isOpen: true) }
     try server.folder.write("www/rows", JSONEncoder().encode(rows))
-    let (queue, session, url) = (queue(for: server.url()), session(), server.url().appendingPathComponent("rows"))
+    let queue = queue(for: server.url())
+    let session = session()
+    let url = server.url().appendingPathComponent("rows")
     let decoder = JSONDecoder()
     func contender(_ name: String, _ fetch: @escaping @Sendable () async throws -> [Row]) -> Comparison.Contender {
       .init(name: name) {
@@ -75,8 +78,11 @@ enum HTTPBenchmark {
 
   static func latency() async throws {
     let server = try await ExternalServer.nginx()
-    let (queue, session, url) = (queue(for: server.url()), session(), server.url().appendingPathComponent("1k"))
-    let (peer, count) = (CClient(width: 1, headers: ["Authorization: Bearer \(token)"]), 3000)
+    let queue = queue(for: server.url())
+    let session = session()
+    let url = server.url().appendingPathComponent("1k")
+    let peer = CClient(width: 1, headers: ["Authorization: Bearer \(token)"])
+    let count = 3000
     func timing(_ fetch: @escaping @Sendable () async throws -> Data) async throws -> [Double] {
       // Away from the main actor, which would add two hops to each request.
       try await Task.detached {

@@ -29,7 +29,8 @@ enum Isolated {
   static func runIfAsked() async throws {
     let arguments = Array(CommandLine.arguments.dropFirst())
     guard arguments.count > 1, arguments[0] == "--isolated", let job = jobs[arguments[1]] else { return }
-    let (start, before) = (ContinuousClock.now, try peakMegabytes())
+    let start = ContinuousClock.now
+    let before = try peakMegabytes()
     try await job(Array(arguments.dropFirst(2)))
     let peak = try peakMegabytes()
     let figures = Figures(

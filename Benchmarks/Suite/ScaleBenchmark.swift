@@ -64,7 +64,8 @@ enum ScaleBenchmark {
   /// The queue is paused while they are submitted, so that all of them really are waiting at once.
   static func burst(_ arguments: [String]) async throws {
     guard let url = URL(string: arguments[0]), let count = Int(arguments[1]) else { throw TestFailure("bad job") }
-    let (queue, succeeded) = (HTTPBenchmark.queue(for: url), Locked(0))
+    let queue = HTTPBenchmark.queue(for: url)
+    let succeeded = Locked(0)
     let request = Request<Data>.get("/1k").validating { if $0.count == 1024 { succeeded.increment() } }
     queue.pause()
     for _ in 0..<count { queue.submit(request) }
@@ -123,7 +124,9 @@ enum ScaleBenchmark {
     // Long enough for the dispatch pool's spare threads to end, and for the last attempt's alarm to ring.
     try await Task.sleep(for: .seconds(27))
     let counts = try await onBlockingThread {
-      var (before, after, probes) = (rusage(), rusage(), transport.attempts.current)
+      var before = rusage()
+      var after = rusage()
+      var probes = transport.attempts.current
       getrusage(.init(0), &before)
       sleep(15)
       getrusage(.init(0), &after)

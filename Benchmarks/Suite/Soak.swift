@@ -36,7 +36,8 @@ enum Soak {
     let server = try Child([Isolated.program, "--isolated", "faults", "\(seconds + 120)"])
     try await eventually { server.output.hasSuffix("\n") }
     guard let url = URL(string: String(server.output.dropLast())) else { throw TestFailure("no server") }
-    let (lasting, start) = (CommandQueue(baseURL: url), ContinuousClock.now)
+    let lasting = CommandQueue(baseURL: url)
+    let start = ContinuousClock.now
     let outcomes = Locked<[String: Int]>([:])
     var samples: [Usage] = []
     print("| Seconds | Clients | Memory | Threads | Descriptors |\n|---|---|---|---|---|")
@@ -54,7 +55,8 @@ enum Soak {
       fflush(nil)
     }
     print("\nOutcomes: \(outcomes.current.sorted { $0.key < $1.key }.map { "\($1) \($0)" }.joined(separator: ", "))")
-    let (early, last) = (samples[2..<5], samples[9])
+    let early = samples[2..<5]
+    let last = samples[9]
     guard server.status == nil else { throw TestFailure("a write landed twice, or the server died: \(server.errors)") }
     guard early.contains(where: { last.megabytes <= $0.megabytes * 1.1 }) else { throw TestFailure("memory grew") }
     guard early.contains(where: { last.threads <= $0.threads + 8 }) else { throw TestFailure("threads grew") }
@@ -111,7 +113,8 @@ enum Soak {
 
   /// The server, in a process of its own. It exits if a write lands twice.
   static func serveFaults(_ arguments: [String]) async throws {
-    let (applied, large) = (Locked<Set<String>>([]), Data(count: 300_000))
+    let applied = Locked<Set<String>>([])
+    let large = Data(count: 300_000)
     let server = try LoopbackServer { request in
       let roll = Int.random(in: 0..<1000)
       if roll < 2 { return .respond(.status(401)) }

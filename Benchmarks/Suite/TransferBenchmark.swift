@@ -15,7 +15,8 @@ enum TransferBenchmark {
     let source = try File(server.folder["www/big"].path, O_WRONLY | O_CREAT)
     for _ in 0..<size >> 20 { try source.write(Data(repeating: 7, count: 1 << 20)) }
     try source.sync()
-    let (url, target) = (server.url().appendingPathComponent("big"), server.folder["downloaded"])
+    let url = server.url().appendingPathComponent("big")
+    let target = server.folder["downloaded"]
 
     var comparison = Comparison(title: "A 512 MB download, to its last byte written", unit: "MB")
     comparison.cleanUp = { unlink(target.path) }
@@ -48,7 +49,8 @@ enum TransferBenchmark {
   }
 
   static func transfer(_ arguments: [String]) async throws {
-    let (queue, file) = (CommandQueue(baseURL: URL(string: arguments[1])), URL(fileURLWithPath: arguments[2]))
+    let queue = CommandQueue(baseURL: URL(string: arguments[1]))
+    let file = URL(fileURLWithPath: arguments[2])
     switch arguments[0] {
     case "download":
       try await queue.run(Download("/big", to: file))

@@ -27,7 +27,9 @@ final class FanOut: Sendable {
     let clock = queue.recovery.clock
     let widening = clock.schedule(at: clock.now + .seconds(1)) { [self] in deliver(nil) }
     defer { widening.cancel() }
-    var (window, unfinished, hasMore) = (1, 0, true)
+    var window = 1
+    var unfinished = 0
+    var hasMore = true
     var outage: CommandFailure?
     var stop: (any Error)?
     await withTaskCancellationHandler {

@@ -29,7 +29,9 @@ public final class ProviderKey: Sendable {
     guard let signer = Signer(pem: pem) else {
       throw CommandFailure.invalidPush("The key is not an unencrypted P-256 private key in PEM form, as a .p8 file is.")
     }
-    (self.signer, self.keyID, self.teamID) = (signer, keyID, teamID)
+    self.signer = signer
+    self.keyID = keyID
+    self.teamID = teamID
   }
 
   /// The value for `Authorization`.

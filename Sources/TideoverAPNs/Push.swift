@@ -60,7 +60,9 @@ public struct Push: Sendable {
     }
     let aps = members["aps"]?.members ?? [:]
     let isSilent = aps["content-available"] == .number(1) && ["alert", "badge", "sound"].allSatisfy { aps[$0] == nil }
-    (body, self.topic, kind) = (json, topic, isSilent ? .background : .alert)
+    body = json
+    self.topic = topic
+    kind = isSilent ? .background : .alert
   }
 
   /// Throws a `CommandFailure` that names what APNs would refuse. Sending checks the same.

@@ -69,7 +69,8 @@ public struct PushPayload: Sendable {
   /// A payload that shows nothing, and wakes the app.
   public static func background(data: [String: any Encodable & Sendable] = [:]) -> PushPayload {
     var payload = PushPayload()
-    (payload.wakesApp, payload.data) = (true, data)
+    payload.wakesApp = true
+    payload.data = data
     return payload
   }
 

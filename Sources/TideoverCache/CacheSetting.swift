@@ -1,4 +1,5 @@
 import Tideover
+import TideoverSupport
 
 /// A queue's cache, as the queue keeps it. It gives GETs a stage that uses the cache, and writes one that invalidates it.
 struct CacheSetting: StageMaker {

@@ -52,7 +52,8 @@ final class CacheStage: CommandStage, StoredReplySource {
     let fetch = join(account: attempt.credentials?.account, credentials: attempt.credentials).fetch
     if let shared = try await replyOrTurn(in: fetch, attempt) { return shared }
     let stored = state.withLock { state in
-      (state.turnBegan, state.wasConfirmed) = (now, false)
+      state.turnBegan = now
+      state.wasConfirmed = false
       return state.stored
     }
     guard let stored, let conditional = stored.conditional(request) else {

@@ -80,13 +80,15 @@ final class ReplyStore: @unchecked Sendable {
       guard isWanted() else { return }
       try database.transaction {
         let names = reply?.varyNames ?? []
-        let (vary, variant) = (names.joined(separator: ","), Self.variant(of: request, names))
+        let vary = names.joined(separator: ",")
+        let variant = Self.variant(of: request, names)
         try database.run(
           "DELETE FROM replies WHERE url = ? AND owner = ? AND (variant = ? OR vary != ?)", .blob(key.url),
           .blob(key.owner),
           .blob(variant), .text(vary))
         guard let reply else { return }
-        let (response, headers) = (reply.response, reply.response.headers.lines)
+        let response = reply.response
+        let headers = reply.response.headers.lines
         let size = response.body.count + headers.utf8.count + 256
         // One huge reply is not worth everything else.
         guard size <= maxBytes / 2 else { return }
@@ -140,7 +142,8 @@ final class ReplyStore: @unchecked Sendable {
     var reply = StoredReply(
       stored: response, requested: Date(timeIntervalSince1970: row.real(4) ?? 0),
       received: Date(timeIntervalSince1970: row.real(5) ?? 0))
-    (reply.isInvalid, reply.wasRedirected) = (row.integer(6) != 0, row.text(3) != nil)
+    reply.isInvalid = row.integer(6) != 0
+    reply.wasRedirected = row.text(3) != nil
     return reply
   }
 

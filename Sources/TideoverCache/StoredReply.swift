@@ -90,7 +90,8 @@ struct StoredReply: Sendable {
     guard opaque(notModified.headers["ETag"]) ?? own == own ?? opaque(notModified.headers["ETag"]),
       notModified.finalURL == response.finalURL
     else { return nil }
-    var (updated, news) = (response, notModified.headers)
+    var updated = response
+    var news = notModified.headers
     news.removeAll { $0.lowercased().hasPrefix("content-") }
     updated.headers.removeAll { news.contains($0) || $0.lowercased() == "age" || $0.lowercased() == "date" }
     for field in news.fields { updated.headers.add(field.name, field.value) }

@@ -25,7 +25,9 @@ public final class ImageBinding {
 
   private func bind() {
     generation += 1
-    (registration, thumbnail, failure) = (nil, request.flatMap(loader.cachedThumbnail), nil)
+    registration = nil
+    thumbnail = request.flatMap(loader.cachedThumbnail)
+    failure = nil
     if thumbnail == nil, let request {
       registration = loader.load(request) { [weak self, generation, tracker = loader.tracker] result in
         tracker.startOnMainActor { [self] in self?.receive(result, generation: generation) }

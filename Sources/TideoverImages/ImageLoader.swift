@@ -54,16 +54,14 @@ public final class ImageLoader: Sendable {
       if status.isOnline { self?.update { $0.retry(at: $1, allButDeadLinks: true) } }
     }
     let authenticator = queue.configuration.authenticator
-    let last = Locked((boundary: authenticator?.snapshot.boundary ?? 0, signIns: authenticator?.snapshot.signIns ?? 0))
-    let account = authenticator?.observe { [weak self] snapshot in
-      let before = last.withLock { last in
-        defer { last = (max(last.boundary, snapshot.boundary), max(last.signIns, snapshot.signIns)) }
-        return last
-      }
-      if snapshot.boundary > before.boundary { self?.update { table, _ in table.accountChanged() } }
-      if snapshot.signIns > before.signIns { self?.update { $0.retry(at: $1, allButDeadLinks: true) } }
+    // A first sign-in is no change: it is what the waiting loads were waiting for.
+    let account = authenticator?.observeAccount { [weak self] old, new in
+      if old != nil || new == nil { self?.update { table, _ in table.accountChanged() } }
     }
-    state.withLock { $0.registrations = [network, account].compactMap { $0 } }
+    let credentials = authenticator?.observeCredentials { [weak self] in
+      self?.update { $0.retry(at: $1, allButDeadLinks: true) }
+    }
+    state.withLock { $0.registrations = [network, account, credentials].compactMap { $0 } }
   }
 
   /// The image if it is in memory. This starts no task and copies no pixels.

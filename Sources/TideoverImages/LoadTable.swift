@@ -110,7 +110,9 @@ struct LoadTable {
         .deliver($0, .failure(CommandFailure(.accountChanged)))
       }
     }
-    (loads, coolOffs, memory) = ([:], [:], MemoryCache(limit: memory.limit))
+    loads = [:]
+    coolOffs = [:]
+    memory = MemoryCache(limit: memory.limit)
   }
 
   private mutating func run(_ url: String) {

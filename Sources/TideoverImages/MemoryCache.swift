@@ -46,7 +46,8 @@ struct MemoryCache {
   }
 
   private mutating func link(_ node: Node) {
-    (node.older, node.newer) = (newest, nil)
+    node.older = newest
+    node.newer = nil
     newest?.newer = node
     newest = node
     oldest = oldest ?? node

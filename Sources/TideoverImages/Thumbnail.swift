@@ -3,6 +3,7 @@ import Tideover
 
 #if canImport(ImageIO)
 import ImageIO
+import TideoverSupport
 #endif
 
 /// A decoded, upright image. Copies share its pixels.

@@ -54,8 +54,7 @@ extension Outbox {
 
   private static func checkForSecrets(_ request: HTTPRequest) throws {
     let header = ["Authorization", "Proxy-Authorization", "Cookie"].first(where: request.headers.contains)
-    let hasPassword = request.url.utf8.contains(UInt8(ascii: "@")) && (try? AbsoluteURL(request.url))?.userInfo != nil
-    guard header != nil || hasPassword else { return }
+    guard header != nil || request.hasUserInfo else { return }
     throw InvalidRequest(
       "The outbox stores no credentials, so \(header ?? "a URL's password") must come from the queue.")
   }

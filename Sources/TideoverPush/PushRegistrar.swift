@@ -66,17 +66,22 @@ public final class PushRegistrar: Sendable {
     let file = URL(fileURLWithPath: outbox.file.path + "-push")
     let before = try RegistrationRecord.read(file)
     var record = before
-    if step == .accountLeft { (record.token, record.account) = (nil, nil) }
+    if step == .accountLeft {
+      record.token = nil
+      record.account = nil
+    }
     try await tidy(&record)
     let account = try await outbox.queue.configuration.authenticator?.account
     let hasFailed = record.token == nil && record.account == account
     let mayRegister = step == .accountArrived ? !hasFailed : step != .tidy
     if mayRegister, let token = token.current, (token, account) != (record.token, record.account) {
-      (record.token, record.account) = (nil, nil)
+      record.token = nil
+      record.account = nil
       try await tidy(&record)
       do {
         record.entries.append(try await outbox.enqueue(makeCommand(token), lane: Self.lane))
-        (record.token, record.account) = (token, account)
+        record.token = token
+        record.account = account
       } catch let failure as CommandFailure where failure.kind == .signInRequired {}
     }
     if record != before { try record.write(to: file) }

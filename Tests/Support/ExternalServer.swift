@@ -14,7 +14,9 @@ package final class ExternalServer: Sendable {
     let folder = try Folder()
     let port = try Self.freePort()
     let process = try await Child(command(folder, port))
-    (self.folder, self.port, self.process) = (folder, port, process)
+    self.folder = folder
+    self.port = port
+    self.process = process
     try await eventually {
       guard process.status == nil else { throw TestFailure("the server stopped: \(process.errors)") }
       return Self.withSocket(port: port) { connect($0, $1, $2) == 0 }

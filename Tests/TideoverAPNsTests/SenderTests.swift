@@ -16,7 +16,9 @@ struct SenderTests {
   init() throws {
     let key = try ProviderKey(pem: Self.makeKey(), keyID: "KEY1234567", teamID: "TEAM123456")
     sender = PushSender(key: key, server: .custom(Harness.baseURL)) { [harness] in
-      ($0.recovery, $0.transport, $0.maxConcurrentPushes) = (harness.recovery, harness.transport, 10)
+      $0.recovery = harness.recovery
+      $0.transport = harness.transport
+      $0.maxConcurrentPushes = 10
     }
     push = try Push(PushPayload(body: "Hello"), topic: "com.example.news")
     device = try DeviceToken(PushServer.token(0))
@@ -94,7 +96,8 @@ struct SenderTests {
 
   @Test func cancellingReportsEveryDeviceTakenWithItsTrueOutcome() async throws {
     harness.transport.script { $0.path.hasSuffix("0001") ? .ok : try await ScriptedTransport.stall() }
-    let (taken, results) = (Locked(0), Locked<[PushResult]>([]))
+    let taken = Locked(0)
+    let results = Locked<[PushResult]>([])
     let task = Task { try await sender.send(push, to: Self.devices(500, taken: taken)) { results.append($0) } }
     try await eventually { harness.transport.requests.count == 11 && taken.current == 21 }
     task.cancel()
@@ -145,8 +148,12 @@ struct SenderTests {
 
   @Test func typedPayloadUsesApplesKeys() async throws {
     var payload = PushPayload(title: .localized("STORY", arguments: ["A"]), body: .localized("BODY"))
-    (payload.subtitle, payload.badge, payload.sound) = ("Sub", 0, .critical(volume: 0.5))
-    (payload.category, payload.threadID, payload.isMutable) = ("news", "t", true)
+    payload.subtitle = "Sub"
+    payload.badge = 0
+    payload.sound = .critical(volume: 0.5)
+    payload.category = "news"
+    payload.threadID = "t"
+    payload.isMutable = true
     payload.data = ["id": Int64.max, "tags": ["a"]]
     _ = try await sender.send(Push(payload, topic: "com.example.news"), to: device)
     let expected = """

@@ -84,7 +84,9 @@ struct StandInTests {
       $0.transportOptions.authorityFile = apns.server.authority
     }
     var push = try Push(.background(data: ["feed": "news"]), topic: "com.example.news")
-    (push.id, push.collapseID, push.expiry) = (UUID(), "feed", Date(timeIntervalSince1970: 1_900_000_000.5))
+    push.id = UUID()
+    push.collapseID = "feed"
+    push.expiry = Date(timeIntervalSince1970: 1_900_000_000.5)
     let result = try await sender.send(push, to: DeviceToken(PushServer.token(1)))
     #expect(result.isAccepted && result.id == push.id?.uuidString.lowercased())
     let entry = try #require(apns.log().first)

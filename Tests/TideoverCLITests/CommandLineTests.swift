@@ -80,7 +80,8 @@ struct CommandLineTests {
         request.bodyText.hasSuffix("=opensesame") ? .json(#"{"access_token":"new"}"#) : HTTPResponse(status: 400))
     }
     server.refuseConnections()
-    let (folder, terminal) = (try Folder(), try Terminal())
+    let folder = try Folder()
+    let terminal = try Terminal()
     try folder.write("credentials", #"{"access_token":"old","refresh_token":"r"}"#)
     try folder.write("commands", String(repeating: #"{"url":"/","json":1}"# + "\n", count: 50))
     let child = try Child(

@@ -22,8 +22,10 @@ struct OutboxCommandTests {
 
   @Test(arguments: [false, true])
   func killingTheSenderDoublesAndLosesNothing(isKeyed: Bool) async throws {
-    let (ledger, keys) = (Locked<[String]>([]), Locked<Set<String>>([]))
-    let (received, stallsFrom) = (Locked(0), Locked(0))
+    let ledger = Locked<[String]>([])
+    let keys = Locked<Set<String>>([])
+    let received = Locked(0)
+    let stallsFrom = Locked(0)
     let server = try LoopbackServer { request in
       let isNew = request.headers["Idempotency-Key"].map { key in keys.withLock { $0.insert(key).inserted } } ?? true
       if isNew { ledger.append(String(request.path.dropFirst())) }
@@ -40,7 +42,8 @@ struct OutboxCommandTests {
     }
     stallsFrom.exchange(.max)
     let status = try await tide("outbox", "run", store).status
-    let (states, applied) = (try await states(), ledger.current)
+    let states = try await states()
+    let applied = ledger.current
     let unknown = states.values.count { $0 == "unknown" }
     #expect(Set(applied).count == applied.count && states.count == 200)
     #expect(states.allSatisfy { id, state in state == "unknown" || (state == "succeeded" && applied.contains(id)) })

@@ -16,7 +16,8 @@ struct ServiceCommandTests {
 
   @Test(.needs("Python and openssl")) func pushReportsEachDeviceOnceFromAnUntidyFile() async throws {
     let apns = try await PushServer()
-    let (upper, gone) = (String(repeating: "AB", count: 32), PushServer.token(1, fate: 410))
+    let upper = String(repeating: "AB", count: 32)
+    let gone = PushServer.token(1, fate: 410)
     let text = "\(upper) \r\n\r\n\(gone)\r\n\(upper.lowercased())\r\n"
     let run = try await push(apns, tokens: try #require(text.data(using: .utf16)))
     #expect(try run.lines().mapValues(\.outcome) == [upper: "succeeded", gone: "failed"] && run.status == 1)

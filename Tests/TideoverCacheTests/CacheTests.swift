@@ -103,7 +103,8 @@ struct CacheTests {
   }
 
   @Test func aReadThatAWriteOvertakesIsNeitherStoredNorShared() async throws {
-    let (gate, count) = (Gate(), Locked(0))
+    let gate = Gate()
+    let count = Locked(0)
     harness.transport.script { _ in
       let number = count.increment()
       if number == 1 { try await gate.wait() }
@@ -120,7 +121,10 @@ struct CacheTests {
   @Test func accountsNeverSeeEachOthersRepliesAndNoSecretIsStored() async throws {
     serve(["Cache-Control": "max-age=60", "Set-Cookie": "s=topsecret"])
     let auth = Authenticator(for: Harness.baseURL)
-    let queue = harness.makeQueue { ($0.cache, $0.authenticator) = (cache, auth) }
+    let queue = harness.makeQueue {
+      $0.cache = cache
+      $0.authenticator = auth
+    }
     let feed = Request<Int>.get("/feed?key=topsecret")
     var values: [Int] = []
     for (account, token) in [("A", "1"), ("B", "2"), ("A", "3"), ("", "topsecret"), ("", "5")] {

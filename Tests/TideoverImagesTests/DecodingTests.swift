@@ -26,9 +26,8 @@ struct DecodingTests {
   @Test func everyEncodingMatchesPillow() throws {
     #expect(names.count == 19)
     for name in names {
-      let (thumbnail, expected) = (
-        try decode(Data(contentsOf: folder[name])), try Data(contentsOf: folder[name + ".expected"])
-      )
+      let thumbnail = try decode(Data(contentsOf: folder[name]))
+      let expected = try Data(contentsOf: folder[name + ".expected"])
       let error = zip(thumbnail.pixels, expected).map { abs(Int($0) - Int($1)) }.reduce(0, +)
       #expect(
         thumbnail.pixels.count == expected.count && error < 2 * expected.count, "\(name): \(error / expected.count)")

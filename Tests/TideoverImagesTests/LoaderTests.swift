@@ -44,7 +44,8 @@ struct LoaderTests {
     holdReplies(to: "/1")
     let loader = ImageLoader(queue: harness.makeQueue())
     var shown: [Int?] = []
-    let (binding, other) = (ImageBinding(loader) { shown.append($0?.number) }, cell(loader, row(1)))
+    let binding = ImageBinding(loader) { shown.append($0?.number) }
+    let other = cell(loader, row(1))
     binding.request = row(1)
     binding.request = row(2)
     try await eventually { binding.thumbnail != nil }
@@ -65,7 +66,8 @@ struct LoaderTests {
       cell.request = nil
     }
     #expect(harness.recovery.attemptsInFlight == 0 && harness.paths.count == 1)
-    (cells[0].request, cells[1].request) = (row(1), row(1, fit: 2))
+    cells[0].request = row(1)
+    cells[1].request = row(1, fit: 2)
     gate.open()
     try await eventually { cells.map { $0.thumbnail?.width } == [4, 2, nil] }
     #expect(harness.paths.count == 2)
@@ -122,7 +124,11 @@ struct LoaderTests {
     let folder = try Folder()
     let auth = Authenticator(for: Harness.baseURL, store: MemoryCredentialStore(.bearer("a", account: "A")))
     let cache = HTTPCache(folder: folder.url)
-    let loader = ImageLoader(queue: harness.makeQueue { ($0.cache, $0.authenticator) = (cache, auth) })
+    let loader = ImageLoader(
+      queue: harness.makeQueue {
+        $0.cache = cache
+        $0.authenticator = auth
+      })
     harness.transport.script { request in
       var response = picture(for: request)
       if request.path == "/9" { response.body.removeLast(5) }
@@ -168,9 +174,13 @@ struct LoaderTests {
     let server = try LoopbackServer {
       (5000..<5012).contains(Int($0.path.dropFirst()) ?? 0) ? .stall : .respond(picture(for: $0))
     }
-    let queue = CommandQueue(baseURL: server.url) { ($0.maxConcurrentCommands, $0.timeout) = (1, .seconds(600)) }
+    let queue = CommandQueue(baseURL: server.url) {
+      $0.maxConcurrentCommands = 1
+      $0.timeout = .seconds(600)
+    }
     let loader = ImageLoader(queue: queue) { $0.maxMemoryBytes = 64 * 50 }
-    var (wanted, shown) = (Array(repeating: 0, count: 12), 0)
+    var wanted = Array(repeating: 0, count: 12)
+    var shown = 0
     let cells = (0..<12).map { slot in
       ImageBinding(loader) { thumbnail in
         guard let thumbnail else { return }

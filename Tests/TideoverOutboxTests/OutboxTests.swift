@@ -17,7 +17,10 @@ struct OutboxTests {
     auth: Authenticator? = nil, kinds: [any DurableCommand.Type] = [Pay.self], limit: Int = 8,
     _ configure: (inout Outbox.Configuration) -> Void = { _ in }
   ) async throws -> Outbox {
-    let queue = harness.makeQueue { ($0.authenticator, $0.maxConcurrentCommands) = (auth, limit) }
+    let queue = harness.makeQueue {
+      $0.authenticator = auth
+      $0.maxConcurrentCommands = limit
+    }
     return try await Outbox(at: folder["outbox"], queue: queue, kinds: kinds, configure: configure)
   }
 
@@ -126,7 +129,8 @@ struct OutboxTests {
   @Test func dismissingTheLoginSheetLeavesEntriesPendingAndAsksNoMore() async throws {
     harness.transport.script { $0.headers["Authorization"] == "Bearer new" ? .json("7") : .status(401) }
     let auth = Authenticator(for: Harness.baseURL, store: MemoryCredentialStore(.bearer("old", account: "A")))
-    let (prompt, outbox) = (harness.prompt(for: .auth), try await open(auth: auth) { $0.sendsAutomatically = true })
+    let prompt = harness.prompt(for: .auth)
+    let outbox = try await open(auth: auth) { $0.sendsAutomatically = true }
     try await outbox.enqueue(["a", "b"].map { OutboxItem(Pay(name: $0), id: $0) })
     try await eventually { prompt.incidents.first?.waitingCount == 2 }
     var results = outbox.results.makeAsyncIterator()
@@ -271,7 +275,8 @@ struct OutboxTests {
   }
 
   @Test func twoSendersShareAStoreAndSendEachEntryOnce() async throws {
-    let (first, second) = (try await open(), try await open())
+    let first = try await open()
+    let second = try await open()
     let writer = try await open { $0.sendsAutomatically = false }
     try await writer.enqueue((0..<1200).map { OutboxItem(Pay(name: "\($0)"), lane: $0 % 10 == 0 ? "x" : nil) })
     try await eventually { try await writer.entries(in: [.pending], limit: 1).isEmpty }

@@ -1,5 +1,6 @@
 #if os(Linux)
 import Foundation
+import TideoverSupport
 
 @testable import Tideover
 @testable import TideoverBonjour

@@ -16,7 +16,8 @@ extension Parser {
       "HTTP/1.1 200 OK\nContent-Encoding: deflate\nTransfer-Encoding: chunked\n\n\u{3}\0",
     ]
   ) { data in
-    let (url, request) = (try AbsoluteURL("https://a.example/b/c"), HTTPRequest(.get, "https://a.example/b/c"))
+    let url = try AbsoluteURL("https://a.example/b/c")
+    let request = HTTPRequest(.get, "https://a.example/b/c")
     func read(piece: Int) -> HTTPResponse? {
       var reader = ReplyReader(maxHeaderBytes: 2000, maxBodyBytes: 5000, request: request)
       var rest = data
@@ -43,7 +44,8 @@ extension Parser {
     try require(
       (try? Redirect(response, to: request, at: url, mayRepeatWrite: true))?.url.origin.isSecure != false,
       "https stays https")
-    let (jar, owner) = (CookieJar(), CookieJar.Owner())
+    let jar = CookieJar()
+    let owner = CookieJar.Owner()
     jar.receive(response, from: url, owner: owner)
     try require(jar.header(for: AbsoluteURL("https://b.example/b/c"), owner: owner) == nil, "cookies stay home")
     _ = (response.text, response.expectedSize)
@@ -81,7 +83,8 @@ extension Parser {
     ]
   ) { data in
     let response = HTTPResponse(status: 200, headers: HTTPHeaders(lines: data.lossyText))
-    let (control, now) = (CacheControl(response.headers), Date(timeIntervalSince1970: 1e9))
+    let control = CacheControl(response.headers)
+    let now = Date(timeIntervalSince1970: 1e9)
     guard let stored = StoredReply(response, to: HTTPRequest(.get, "/"), requested: now, received: now) else {
       return false
     }

@@ -18,7 +18,8 @@ struct LoadableTests {
     let folder = try Folder()
     self.folder = folder
     queue = harness.makeQueue { [authenticator] in
-      ($0.cache, $0.authenticator) = (HTTPCache(folder: folder.url), authenticator)
+      $0.cache = HTTPCache(folder: folder.url)
+      $0.authenticator = authenticator
     }
   }
 

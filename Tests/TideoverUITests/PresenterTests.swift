@@ -144,7 +144,8 @@ struct PresenterTests {
   }
 
   @Test func activityShowsOnlyOnceItHasLasted() async throws {
-    let (presenter, gate) = (presenter(), Gate())
+    let presenter = presenter()
+    let gate = Gate()
     harness.transport.script { _ in
       try await gate.wait()
       return .ok

@@ -180,7 +180,8 @@ final class Exchange: Sendable {
     }
     let cause = error as NSError
     var wrapped = TransportError(error is CancellationError ? .cancelled : .connectionLost, stage: .sent)
-    (wrapped.domain, wrapped.code) = (cause.domain, cause.code)
+    wrapped.domain = cause.domain
+    wrapped.code = cause.code
     return wrapped
   }
 
@@ -192,7 +193,8 @@ final class Exchange: Sendable {
         for: response, to: hop.request, at: hop.url, isFetchingResult: record.resultFetch != nil)
     else { return false }
     hop.leftOrigin = hop.leftOrigin || redirect.url.origin != hop.url.origin
-    (hop.request, hop.url) = (redirect.request, redirect.url)
+    hop.request = redirect.request
+    hop.url = redirect.url
     state.withLock { record in
       if redirect.followsWrite, !plan.role.isSignIn {
         record.resultFetch = redirect

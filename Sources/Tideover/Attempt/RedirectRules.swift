@@ -1,3 +1,5 @@
+import TideoverSupport
+
 /// Decides which redirects a command follows, and with what request. It does no I/O.
 struct RedirectRules {
   let plan: Plan

@@ -90,22 +90,35 @@ public final class Authenticator: Sendable {
     configuration.origins.first == origin || configuration.origins.contains(origin)
   }
 
-  package var snapshot: SignInSnapshot { state.withLock { $0.snapshot } }
+  var snapshot: SignInSnapshot { state.withLock { $0.snapshot } }
 
-  package func observe(_ receive: @escaping @Sendable (SignInSnapshot) -> Void) -> Registration {
+  func observe(_ receive: @escaping @Sendable (SignInSnapshot) -> Void) -> Registration {
     snapshots.observe(receive)
   }
 
   /// Calls `receive` for each sign-in, sign-out and switch of account, and not for a refresh.
   package func observeAccount(_ receive: @escaping @Sendable (_ old: String?, _ new: String?) -> Void) -> Registration {
+    observeChanges { old, new in
+      if new.account != old.account || new.boundary != old.boundary { receive(old.account, new.account) }
+    }
+  }
+
+  /// Calls `receive` each time the credentials become different ones, so that what they were refused may be tried again.
+  package func observeCredentials(_ receive: @escaping @Sendable () -> Void) -> Registration {
+    observeChanges { old, new in if new.signIns != old.signIns { receive() } }
+  }
+
+  /// Leaves out the snapshots that arrive out of turn.
+  private func observeChanges(_ receive: @escaping @Sendable (_ old: SignInSnapshot, _ new: SignInSnapshot) -> Void)
+    -> Registration
+  {
     let last = Locked(snapshot)
     return observe { new in
       let old = last.withLock { last in
         defer { if new.version > last.version { last = new } }
         return last
       }
-      guard new.version > old.version, (new.account, new.boundary) != (old.account, old.boundary) else { return }
-      receive(old.account, new.account)
+      if new.version > old.version { receive(old, new) }
     }
   }
 

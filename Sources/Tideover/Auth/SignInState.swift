@@ -1,5 +1,5 @@
 /// An authenticator's state, as schedulers see it.
-package struct SignInSnapshot: Sendable {
+struct SignInSnapshot: Sendable {
   enum Phase: Sendable {
     /// Nothing is known until a command needs it.
     case idle
@@ -16,11 +16,11 @@ package struct SignInSnapshot: Sendable {
   /// Grows whenever the credentials are replaced. A result for an older generation is dropped.
   var generation: Int = 0
   /// Grows at each sign-out and each switch of account.
-  package var boundary: Int = 0
+  var boundary: Int = 0
   /// Grows each time the credentials become different ones.
-  package var signIns: Int = 0
+  var signIns: Int = 0
   /// The account whose work may go on. It outlives expired credentials.
-  package var account: String?
+  var account: String?
   /// Refreshes in a row whose token no server has accepted.
   var unprovedRefreshes: Int = 0
   var loginsInFlight: Int = 0

@@ -75,7 +75,7 @@ public struct CommandOptions: Sendable {
   }
 
   /// Text to keep out of error messages, such as a password in the body.
-  package var secrets: [String] {
+  var secrets: [String] {
     get { rare?.value.secrets ?? [] }
     set { change { $0.secrets = newValue } }
   }

@@ -30,7 +30,7 @@ public struct Idempotency: Sendable {
   public init() {}
 
   /// Puts `key` in the request, unless it has a key already, and returns the one that it carries.
-  package func apply(_ key: @autoclosure () -> String, to request: inout HTTPRequest) -> String {
+  func apply(_ key: @autoclosure () -> String, to request: inout HTTPRequest) -> String {
     if let existing = request.headers[headerName] { return existing.trimmingCharacters(in: ["\""]) }
     let key = key()
     let escaped = key.map { $0 == "\"" || $0 == "\\" ? "\\\($0)" : "\($0)" }

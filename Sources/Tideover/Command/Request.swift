@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The ready-made command.
 ///

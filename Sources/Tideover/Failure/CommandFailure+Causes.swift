@@ -25,7 +25,8 @@ extension CommandFailure {
   /// A write that is known to have happened, with no reply to decode.
   package static var outputLost: CommandFailure {
     var failure = CommandFailure(.payload, message: "The request went through, but its result was lost.")
-    (failure.delivery, failure.isWrite) = (.applied, true)
+    failure.delivery = .applied
+    failure.isWrite = true
     return failure
   }
 

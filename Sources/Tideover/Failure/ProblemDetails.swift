@@ -20,7 +20,10 @@ public struct ProblemDetails: Sendable, Hashable {
     }
     // The RFC says to ignore a member of the wrong type.
     func string(_ name: String) -> String? { if case .string(let text) = json[name] { text } else { nil } }
-    (type, title, detail, instance) = (string("type"), string("title"), string("detail"), string("instance"))
+    type = string("type")
+    title = string("title")
+    detail = string("detail")
+    instance = string("instance")
     let isDeclared = response.headers["Content-Type"]?.lowercased().hasPrefix("application/problem+json") == true
     guard isDeclared || title != nil else { return nil }
   }

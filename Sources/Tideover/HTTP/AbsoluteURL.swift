@@ -2,7 +2,7 @@ import Foundation
 import TideoverSupport
 
 /// A checked http or https URL. It is parsed by bytes, because this runs for every request.
-package struct AbsoluteURL: Sendable, Hashable {
+struct AbsoluteURL: Sendable, Hashable {
   private struct Parts {
     let origin: Origin
     let text: String
@@ -13,24 +13,24 @@ package struct AbsoluteURL: Sendable, Hashable {
 
   private let parts: Box<Parts>
 
-  package var origin: Origin { parts.value.origin }
+  var origin: Origin { parts.value.origin }
   /// The whole URL, without user name, password or fragment.
-  package var text: String { parts.value.text }
+  var text: String { parts.value.text }
   /// The `user:password` part, still escaped.
-  package var userInfo: String? { parts.value.userInfo }
+  var userInfo: String? { parts.value.userInfo }
   /// The path and query, escaped, starting with a slash.
   var target: String { text.withBytes { String(decoding: $0.part(from: parts.value.pathStart), as: UTF8.self) } }
 
   /// Parses a whole URL, or a path to append to `base`.
-  package init(_ text: String, base: AbsoluteURL? = nil) throws {
+  init(_ text: String, base: AbsoluteURL? = nil) throws {
     parts = Box(try text.withBytes { try Self.parse($0, base: base) })
   }
 
-  package static func == (lhs: AbsoluteURL, rhs: AbsoluteURL) -> Bool {
+  static func == (lhs: AbsoluteURL, rhs: AbsoluteURL) -> Bool {
     lhs.text == rhs.text && lhs.userInfo == rhs.userInfo
   }
 
-  package func hash(into hasher: inout Hasher) { hasher.combine(text) }
+  func hash(into hasher: inout Hasher) { hasher.combine(text) }
 
   /// The URL without its query, which may hold secrets.
   var withoutQuery: String { String(text.cutAtQuery.path) }
@@ -73,7 +73,8 @@ package struct AbsoluteURL: Sendable, Hashable {
     let authority = bytes[(name.endIndex + 3)...].prefix { !$0.isOne(of: "/?") }
     let at = authority.lastIndex(of: UInt8(ascii: "@"))
     let origin = try Origin(isSecure: scheme == "https", authority: at.map { authority[($0 + 1)...] } ?? authority)
-    let (prefix, rest) = (origin.description, bytes.part(from: authority.endIndex))
+    let prefix = origin.description
+    let rest = bytes.part(from: authority.endIndex)
     return Parts(
       origin: origin,
       text: prefix + (rest.first == UInt8(ascii: "/") ? "" : "/")
@@ -88,10 +89,14 @@ package struct AbsoluteURL: Sendable, Hashable {
         var count = 0
         func put(_ bytes: Bytes, after mark: Unicode.Scalar? = nil) {
           guard !bytes.isEmpty else { return }
-          if let mark { (output[count], count) = (UInt8(ascii: mark), count + 1) }
+          if let mark {
+            output[count] = UInt8(ascii: mark)
+            count = count + 1
+          }
           count += UnsafeMutableBufferPointer(rebasing: output[count...]).initialize(fromContentsOf: bytes)
         }
-        let ((start, baseQuery), (path, query)) = (base.cutAtQuery, reference.cutAtQuery)
+        let (start, baseQuery) = base.cutAtQuery
+        let (path, query) = reference.cutAtQuery
         put(!path.isEmpty && start.last == UInt8(ascii: "/") ? start.part(0..<start.count - 1) : start)
         put(path, after: path.first == UInt8(ascii: "/") ? nil : "/")
         put(baseQuery, after: "?")

@@ -32,7 +32,11 @@ public struct BodyReader {
       }
       filled += count
       offset += count
-      if offset == segment.count { (segments, offset, file) = (segments.dropFirst(), 0, nil) }
+      if offset == segment.count {
+        segments = segments.dropFirst()
+        offset = 0
+        file = nil
+      }
     }
     return filled
   }

@@ -31,8 +31,12 @@ struct Cookie: Sendable {
   }
 
   private init(_ parsed: HTTPCookie) {
-    (name, value, domain, path) = (parsed.name, parsed.value, parsed.domain.lowercased(), parsed.path)
-    (isSecure, expires) = (parsed.isSecure, parsed.expiresDate ?? .distantFuture)
+    name = parsed.name
+    value = parsed.value
+    domain = parsed.domain.lowercased()
+    path = parsed.path
+    isSecure = parsed.isSecure
+    expires = parsed.expiresDate ?? .distantFuture
   }
 
   func isSent(to url: AbsoluteURL, at now: Date) -> Bool {

@@ -23,9 +23,10 @@ struct FileSnapshot: Sendable, Hashable {
     #else
     let time = status.st_mtim
     #endif
-    (path, size, inode, modified) = (
-      file.path, Int(status.st_size), UInt64(status.st_ino), [time.tv_sec, time.tv_nsec]
-    )
+    path = file.path
+    size = Int(status.st_size)
+    inode = UInt64(status.st_ino)
+    modified = [time.tv_sec, time.tv_nsec]
   }
 
   func open() throws -> File {

@@ -67,7 +67,8 @@ public struct HTTPHeaders: Sendable, Hashable {
   /// Returns the field's place.
   @discardableResult
   mutating func add(name: Bytes, value: Bytes) -> Int {
-    let (start, head) = (storage.count, MemoryLayout<Lengths>.size)
+    let start = storage.count
+    let head = MemoryLayout<Lengths>.size
     storage.append(contentsOf: repeatElement(0, count: head + name.count + value.count))
     storage.withUnsafeMutableBytes { bytes in
       bytes.storeBytes(of: Lengths(name: name.count, value: value.count), toByteOffset: start, as: Lengths.self)

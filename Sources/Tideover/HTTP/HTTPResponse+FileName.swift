@@ -3,7 +3,7 @@ import TideoverSupport
 
 extension HTTPResponse {
   /// The size of the whole body, if the headers give it.
-  package var expectedSize: Int? {
+  var expectedSize: Int? {
     guard !isEncoded, !headers.contains("Transfer-Encoding") else { return nil }
     return headers["Content-Length"].flatMap(Int.init).flatMap { $0 >= 0 ? $0 : nil }
   }
@@ -11,7 +11,7 @@ extension HTTPResponse {
   var isEncoded: Bool { headers["Content-Encoding"].map { !$0.equalsIgnoringCase("identity") } ?? false }
 
   /// One plain, visible file name, from `Content-Disposition` (RFC 6266) or else the URL.
-  package var suggestedFileName: String {
+  var suggestedFileName: String {
     let parameters = HeaderList.items(in: headers["Content-Disposition"] ?? "", separator: ";")
     let extended = parameters.first { $0.name == "filename*" }?.value?.split(
       separator: "'", maxSplits: 2, omittingEmptySubsequences: false)

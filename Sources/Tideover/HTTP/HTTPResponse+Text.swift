@@ -9,13 +9,13 @@ extension HTTPResponse {
   }
 
   /// The body as UTF-8 with no byte order mark, or as it came if it is not text.
-  package var utf8Body: Data {
+  var utf8Body: Data {
     guard body.byteOrderMark != nil || declaredEncoding ?? .utf8 != .utf8, let text else { return body }
     return Data(text.utf8)
   }
 
   /// Whether the body holds nothing but white space.
-  package var isBlank: Bool { utf8Body.allSatisfy { $0.isOne(of: " \t\r\n") } }
+  var isBlank: Bool { utf8Body.allSatisfy { $0.isOne(of: " \t\r\n") } }
 
   private var declaredEncoding: String.Encoding? {
     guard let type = headers["Content-Type"], type.utf8.contains(UInt8(ascii: ";")) else { return nil }
@@ -39,23 +39,4 @@ extension HTTPResponse {
     "windows1251": .windowsCP1251, "windows1253": .windowsCP1253, "windows1254": .windowsCP1254,
     "shiftjis": .shiftJIS, "eucjp": .japaneseEUC, "iso2022jp": .iso2022JP, "macintosh": .macOSRoman,
   ]
-}
-
-extension Data {
-  package var byteOrderMark: (encoding: String.Encoding, length: Int)? {
-    guard let first, first == 0 || first >= 0xEF else { return nil }
-    if starts(with: [0xEF, 0xBB, 0xBF]) { return (.utf8, 3) }
-    if starts(with: [0xFF, 0xFE, 0, 0]) { return (.utf32LittleEndian, 4) }
-    if starts(with: [0, 0, 0xFE, 0xFF]) { return (.utf32BigEndian, 4) }
-    if starts(with: [0xFF, 0xFE]) { return (.utf16LittleEndian, 2) }
-    if starts(with: [0xFE, 0xFF]) { return (.utf16BigEndian, 2) }
-    return nil
-  }
-
-  package func text(in encoding: String.Encoding) -> String? {
-    if isEmpty { return "" }
-    let text = String(data: self, encoding: encoding)
-    // Five bytes have no meaning in Windows-1252, and all have one in Latin-1.
-    return text == nil && encoding == .windowsCP1252 ? String(data: self, encoding: .isoLatin1) : text
-  }
 }

@@ -17,7 +17,9 @@ public struct Origin: Sendable, Hashable, CustomStringConvertible {
   }
 
   private init(isSecure: Bool, host: String, port: Int) {
-    (self.isSecure, self.host, self.port) = (isSecure, host, port)
+    self.isSecure = isSecure
+    self.host = host
+    self.port = port
     isLoopback =
       host.utf8.starts(with: "127.".utf8)
       ? host.utf8.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") }

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 extension AbsoluteURL {
   /// Resolves a `Location` as RFC 3986 does, which is not how a path is appended to a base URL.

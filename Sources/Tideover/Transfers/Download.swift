@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Downloads to a file, resuming across failures and relaunches.
 ///

@@ -69,7 +69,8 @@ final class DownloadStage: CommandStage, BodySink {
     var restarts = 0
     while true {
       let range = request.method == .get ? missingRange() : nil
-      (request.headers["Range"], request.headers["If-Range"]) = (range.map { "bytes=\($0.start)-" }, range?.validator)
+      request.headers["Range"] = range.map { "bytes=\($0.start)-" }
+      request.headers["If-Range"] = range?.validator
       let result: Result<HTTPResponse, any Error>
       do { result = .success(try await send(request)) } catch { result = .failure(error) }
       let (mustRestart, hasBegun, size, total) = state.withLock {
@@ -124,7 +125,8 @@ final class DownloadStage: CommandStage, BodySink {
         state.mustRestart = true
         throw TransportError.damaged("The server sent a part that was not asked for.")
       }
-      (state.hasBegun, state.end) = (true, head.isEncoded ? nil : range?.bytes.upperBound ?? partial.record?.size)
+      state.hasBegun = true
+      state.end = head.isEncoded ? nil : range?.bytes.upperBound ?? partial.record?.size
       return true
     }
   }
@@ -140,7 +142,8 @@ final class DownloadStage: CommandStage, BodySink {
       }
       try partial.append(bytes)
       if partial.size > state.furthest, partial.isResumable {
-        (state.furthest, state.madeProgress) = (partial.size, true)
+        state.furthest = partial.size
+        state.madeProgress = true
       }
     }
   }
@@ -153,7 +156,8 @@ final class DownloadStage: CommandStage, BodySink {
     for triesLeft in (0..<Self.triesToOpen).reversed() {
       do {
         return try state.withLock {
-          ($0.partial, $0.source) = (try PartialFile(partialURL), (request.url + " " + owner).fingerprint)
+          $0.partial = try PartialFile(partialURL)
+          $0.source = (request.url + " " + owner).fingerprint
         }
       } catch  where triesLeft > 0 {
         try await Task.sleep(for: Self.pauseBetweenTries)
@@ -171,7 +175,9 @@ final class DownloadStage: CommandStage, BodySink {
   /// Also forgets the last reply. It asks for at least one byte, so that even a whole file is checked with the server.
   private func missingRange() -> (start: Int, validator: String)? {
     state.withLock { state in
-      (state.hasBegun, state.mustRestart, state.askedForRange) = (false, false, false)
+      state.hasBegun = false
+      state.mustRestart = false
+      state.askedForRange = false
       guard let partial = state.partial, partial.isResumable, let record = partial.record,
         record.source == state.source,
         let validator = record.validator

@@ -17,7 +17,8 @@ final class PartialFile {
   init(_ url: URL) throws {
     self.url = url
     file = try File(url.path, O_RDWR | O_CREAT | O_NOFOLLOW, mode: 0o666)
-    var (opened, named) = (stat(), stat())
+    var opened = stat()
+    var named = stat()
     // Another download may have finished, and given this very file its final name, just before the lock was ours.
     guard flock(file.descriptor, LOCK_EX | LOCK_NB) == 0, fstat(file.descriptor, &opened) == 0,
       stat(url.path, &named) == 0,

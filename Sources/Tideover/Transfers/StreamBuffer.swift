@@ -70,7 +70,10 @@ final class StreamBuffer: CommandStage, StageMaker, BodySink {
   }
 
   func end(_ result: Result<Void, any Error>) {
-    change { ($0.result, $0.resume) = (result, nil) }
+    change {
+      $0.result = result
+      $0.resume = nil
+    }
     head.resolve(
       result.flatMap { .failure(CommandFailure(.middleware, detail: "A middleware answered without a body.")) })
   }

@@ -27,7 +27,8 @@ final class Browser<Element: Sendable & Hashable>: @unchecked Sendable {
   ) -> Stream {
     let (stream, output) = Stream.makeStream()
     do {
-      let (request, browser) = (try request(), Browser(output, always: always))
+      let request = try request()
+      let browser = Browser(output, always: always)
       DaemonOperation.queue.async {
         browser.subscription = Subscription(request) { browser.handle($0, element) }
         browser.subscription?.start()
@@ -46,7 +47,8 @@ final class Browser<Element: Sendable & Hashable>: @unchecked Sendable {
       if let element = element(reply.answer) { sightings.note(element, isAdded: reply.isAdded) }
       changed()
     case .reconnected:
-      (sightings, graceEnd) = (Sightings(), .now() + 4)
+      sightings = Sightings()
+      graceEnd = .now() + 4
       DaemonOperation.queue.asyncAfter(deadline: graceEnd) { self.changed() }
     case .failed(let error):
       output.finish(throwing: error)
@@ -66,7 +68,8 @@ final class Browser<Element: Sendable & Hashable>: @unchecked Sendable {
     guard due <= .now() else { return DaemonOperation.queue.asyncAfter(deadline: due) { self.publishWhenSettled() } }
     firstChange = nil
     let found = always + sightings.elements.filter { !always.contains($0) }
-    let (present, known) = (Set(found), Set(published))
+    let present = Set(found)
+    let known = Set(published)
     let added = found.filter { !known.contains($0) }
     let removed = graceEnd > .now() ? [] : published.filter { !present.contains($0) }
     guard !added.isEmpty || !removed.isEmpty else { return }

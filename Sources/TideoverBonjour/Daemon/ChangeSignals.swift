@@ -44,6 +44,7 @@ final class ChangeSignals: @unchecked Sendable {
   private func stop() {
     if !subscriptions.isEmpty { Self.subscribedCount.withLock { $0 -= 1 } }
     for subscription in subscriptions { subscription.stop() }
-    (subscriptions, isStopped) = ([], true)
+    subscriptions = []
+    isStopped = true
   }
 }

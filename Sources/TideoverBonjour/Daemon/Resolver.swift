@@ -74,7 +74,9 @@ final class Resolver: @unchecked Sendable {
     case .service:
       if let target = ServiceTarget(data) { targets.note(target, isAdded: reply.isAdded, goesFirst: isOlder(type)) }
       if let host = target?.host, host != queriedHost {
-        (queriedHost, addresses, firstAddressAt) = (host, Sightings(), nil)
+        queriedHost = host
+        addresses = Sightings()
+        firstAddressAt = nil
         query([.ipv4, .ipv6], of: host + ".")
       }
     case .ipv4, .ipv6:

@@ -42,7 +42,8 @@ final class Subscription: @unchecked Sendable {
 
   func stop() {
     operation?.stop()
-    (operation, receive) = (nil, nil)
+    operation = nil
+    receive = nil
   }
 
   /// A daemon that is away gets the record with the next registration.

@@ -46,7 +46,8 @@ extension Subcommand {
   static let advertise: Subcommand = Subcommand(
     name: "advertise", operands: ["NAME", "TYPE", "PORT"], summary: "Offer a service until interrupted", flags: [.txt]
   ) { arguments in
-    let (name, type) = (arguments.operands[0], arguments.operands[1])
+    let name = arguments.operands[0]
+    let type = arguments.operands[1]
     guard let port = Int(arguments.operands[2]) else {
       throw UsageError("the port \(arguments.operands[2].debugDescription) is not a number from 1 to 65535")
     }
@@ -93,7 +94,10 @@ private struct ServiceLine: Encodable {
   let txt: [String: String?]
 
   init(event: String, _ resolved: ResolvedService) {
-    (self.event, name, host, port) = (event, resolved.service.name, resolved.host, resolved.port)
+    self.event = event
+    name = resolved.service.name
+    host = resolved.host
+    port = resolved.port
     addresses = resolved.addresses
     txt = Dictionary(resolved.txt.entries.map { ($0.key, $0.text) }) { first, _ in first }
   }

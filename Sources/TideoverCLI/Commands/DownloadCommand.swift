@@ -14,7 +14,8 @@ extension Subcommand {
     guard let path = arguments[.output], !path.isEmpty else { throw UsageError("download needs -o FILE") }
     var isFolder: ObjCBool = false
     _ = FileManager.default.fileExists(atPath: path, isDirectory: &isFolder)
-    let (url, place) = (arguments.operands[0], URL(fileURLWithPath: path))
+    let url = arguments.operands[0]
+    let place = URL(fileURLWithPath: path)
     var download = isFolder.boolValue || path.hasSuffix("/") ? Download(url, into: place) : Download(url, to: place)
     download.http.headers = try arguments.headers()
     let request = try UsageError.blaming("") { try download.makeRequest(using: Coder()).resolved(against: nil) }

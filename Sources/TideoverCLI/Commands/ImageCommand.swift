@@ -15,7 +15,8 @@ extension Subcommand {
     guard let fit = try arguments.count(.fit), let path = arguments[.imageOutput] else {
       throw UsageError("image needs --fit PIXELS and -o FILE.png")
     }
-    let (url, file) = (arguments.operands[0], URL(fileURLWithPath: path).resolvingSymlinksInPath())
+    let url = arguments.operands[0]
+    let file = URL(fileURLWithPath: path).resolvingSymlinksInPath()
     // A download to the same place makes the checks that this needs.
     let checked = try UsageError.blaming("") {
       try Download(url, to: file).makeRequest(using: Coder()).resolved(against: nil)

@@ -36,12 +36,14 @@ extension Subcommand {
   }
 
   private static func print(_ results: AsyncStream<OutboxEntry>) async -> ExitStatus {
-    var (status, count) = (ExitStatus.succeeded, 0)
+    var status = ExitStatus.succeeded
+    var count = 0
     for await entry in results where entry.state != .pending {
       let result: Result<HTTPResponse, any Error> =
         entry.failure.map { .failure($0) } ?? .success(entry.response ?? HTTPResponse(status: 204))
       let line = ResultLine(id: entry.id, result, attempts: entry.attempts)
-      (status, count) = (max(status, line.outcome.exitStatus), count + 1)
+      status = max(status, line.outcome.exitStatus)
+      count = count + 1
       Console.progress("\(count) done")
       Console.output(json: line)
     }
@@ -50,11 +52,14 @@ extension Subcommand {
 
   /// Says what is still unfinished, and returns the exit status for it.
   private static func leftovers(in outbox: Outbox) async throws -> ExitStatus {
-    var (pending, unknown, isInDoubt) = (0, 0, false)
+    var pending = 0
+    var unknown = 0
+    var isInDoubt = false
     var reason: String?
     try await outbox.visit(in: [.pending, .unknown]) { entry in
       if entry.state == .pending {
-        (pending, reason) = (pending + 1, reason ?? entry.failure?.explanation)
+        pending = pending + 1
+        reason = reason ?? entry.failure?.explanation
       } else {
         unknown += 1
       }

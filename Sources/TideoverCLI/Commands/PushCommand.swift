@@ -28,9 +28,12 @@ extension Subcommand {
       if let timeout = client.timeout { configuration.timeout = timeout }
     }
     let sending = Task {
-      var (status, taken, count) = (ExitStatus.succeeded, 0, 0)
+      var status = ExitStatus.succeeded
+      var taken = 0
+      var count = 0
       func print(_ line: PushLine) {
-        (status, count) = (max(status, line.outcome.exitStatus), count + 1)
+        status = max(status, line.outcome.exitStatus)
+        count = count + 1
         Console.progress("\(count) of \(job.devices.count) done")
         Console.output(json: line)
       }

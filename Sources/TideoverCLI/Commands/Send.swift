@@ -78,16 +78,19 @@ extension Subcommand {
     var form = MultipartForm()
     for field in arguments.all(.form) {
       guard let equals = field.firstIndex(of: "=") else { throw UsageError("-F needs the form K=V or K=@FILE") }
-      let (name, value) = (String(field[..<equals]), field[field.index(after: equals)...])
+      let name = String(field[..<equals])
+      let value = field[field.index(after: equals)...]
       guard value.hasPrefix("@") else {
         form.add(name, String(value))
         continue
       }
-      var (path, settings) = (value.dropFirst(), [String: String]())
+      var path = value.dropFirst()
+      var settings = [String: String]()
       while let mark = path.lastIndex(of: ";"),
         let key = [";type=", ";filename="].first(where: path[mark...].hasPrefix)
       {
-        (settings[key], path) = (String(path[mark...].dropFirst(key.count)), path[..<mark])
+        settings[key] = String(path[mark...].dropFirst(key.count))
+        path = path[..<mark]
       }
       let file = URL(fileURLWithPath: String(path))
       try UsageError.blaming("-F") {

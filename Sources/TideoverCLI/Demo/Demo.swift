@@ -83,7 +83,10 @@ struct Demo: Sendable {
 
   private func wrongPassword() async throws -> [Transfer] {
     begin("The whole session is revoked, and three transfers are made.")
-    bank.state.update { ($0.isAccessTokenValid, $0.isRefreshTokenValid) = (false, false) }
+    bank.state.update {
+      $0.isAccessTokenValid = false
+      $0.isRefreshTokenValid = false
+    }
     let transfers = try await transfer(3, named: "revoked")
     try check(takePrompts() == [.auth, .auth], "The sheet asked twice, and all three went through.")
     return transfers

@@ -72,7 +72,8 @@ final class DemoBank: Sendable {
       return .json(#"{"error":"invalid_grant","error_description":"\#(reason)"}"#, status: 400)
     }
     state.generation += 1
-    (state.isAccessTokenValid, state.isRefreshTokenValid) = (true, true)
+    state.isAccessTokenValid = true
+    state.isRefreshTokenValid = true
     return .json(#"{"access_token":"access-\#(state.generation)","refresh_token":"refresh-\#(state.generation)"}"#)
   }
 }

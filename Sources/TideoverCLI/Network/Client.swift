@@ -29,7 +29,9 @@ final class Client: Sendable {
     let cache = try Self.cache(arguments)
     let oauth = try arguments.url(.tokenURL).map { OAuth2(tokenURL: $0) }
     let authenticator = try Self.authenticator(arguments, oauth: oauth, origins: origins)
-    (self.authenticator, self.transport, self.timeout) = (authenticator, transport, timeout)
+    self.authenticator = authenticator
+    self.transport = transport
+    self.timeout = timeout
     let recovery = RecoveryCenter { [keyboard] configuration in
       configuration.policy.commandRetryTime = .seconds(60)
       if keyboard == nil { configuration.policy.maxWaitWithListener = .seconds(60) }

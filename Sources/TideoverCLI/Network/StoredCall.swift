@@ -18,10 +18,12 @@ struct StoredCall: DurableCommand, Equatable {
     if let name = ["Authorization", "Proxy-Authorization", "Cookie"].first(where: { request.headers[$0] != nil }) {
       throw UsageError("the outbox stores no credentials, so \(name) is not allowed; run it with --credentials")
     }
-    (method, url) = (request.method.rawValue, request.url)
+    method = request.method.rawValue
+    url = request.url
     headers = request.headers.fields.map { [$0.name, $0.value] }
     body = request.body?.data.map { String(decoding: $0, as: UTF8.self) }
-    (expectsJSON, isKeyed) = (call.expectsJSON, arguments.has(.keyed))
+    expectsJSON = call.expectsJSON
+    isKeyed = arguments.has(.keyed)
   }
 
   var request: HTTPRequest {

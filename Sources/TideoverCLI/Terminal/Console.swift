@@ -89,6 +89,7 @@ enum Console {
   private static func draw(_ state: inout State) {
     guard !state.isPrompting, !state.progress.isEmpty else { return }
     show(state.progress)
-    (state.isProgressVisible, state.lastDrawn) = (true, .now)
+    state.isProgressVisible = true
+    state.lastDrawn = .now
   }
 }

@@ -16,12 +16,15 @@ struct Bitmap {
   /// Colours are weighted by their alpha, so that what is hidden under transparency does not bleed out.
   func resized(to target: PixelSize) -> Bitmap {
     guard target != size else { return self }
-    let (columns, rows) = (Taps(from: size.width, to: target.width), Taps(from: size.height, to: target.height))
+    let columns = Taps(from: size.width, to: target.width)
+    let rows = Taps(from: size.height, to: target.height)
     // A ring of filtered rows, as many as one output row draws on; then one input row, and one output row.
     let count = rows.span * target.width
     let scratch = UnsafeMutablePointer<SIMD4<Float>>.allocate(capacity: count + size.width + target.width)
     defer { scratch.deallocate() }
-    let (ring, line, sums) = (scratch, scratch + count, scratch + count + size.width)
+    let ring = scratch
+    let line = scratch + count
+    let sums = scratch + count + size.width
     var result = Bitmap(target)
     var nextRow = 0
     for y in 0..<target.height {
@@ -32,9 +35,8 @@ struct Bitmap {
       }
       sums.initialize(repeating: .zero, count: target.width)
       for index in 0..<rows.span {
-        let (source, weight) = (
-          ring + (rows.starts[y] + index) % rows.span * target.width, rows.weights[y * rows.span + index]
-        )
+        let source = ring + (rows.starts[y] + index) % rows.span * target.width
+        let weight = rows.weights[y * rows.span + index]
         for x in 0..<target.width { sums[x] += source[x] * weight }
       }
       result.write(sums, row: y)
@@ -47,7 +49,8 @@ struct Bitmap {
     guard orientation != 1 else { return self }
     let isTransposed = orientation >= 5
     var result = Bitmap(isTransposed ? PixelSize(width: size.height, height: size.width) : size)
-    let (flipsX, flipsY) = ([2, 3, 7, 8].contains(orientation), [3, 4, 6, 7].contains(orientation))
+    let flipsX = [2, 3, 7, 8].contains(orientation)
+    let flipsY = [3, 4, 6, 7].contains(orientation)
     for y in 0..<result.size.height {
       for x in 0..<result.size.width {
         let (column, row) = isTransposed ? (y, x) : (x, y)

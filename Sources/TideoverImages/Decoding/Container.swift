@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// What the outer structure of an image file says: its format, that it is whole, and which way up it is.
 ///

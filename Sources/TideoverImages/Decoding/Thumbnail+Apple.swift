@@ -2,6 +2,7 @@
 import Foundation
 import ImageIO
 import Tideover
+import TideoverSupport
 
 extension Thumbnail {
   init(decoding data: Data, fit: Int, maxPixels: Int) throws {

@@ -2,6 +2,7 @@
 internal import CImages
 import Foundation
 import Tideover
+import TideoverSupport
 
 extension Thumbnail {
   init(decoding data: Data, fit: Int, maxPixels: Int) throws {
@@ -24,8 +25,10 @@ extension Thumbnail {
   /// The image as a PNG file.
   public func pngData() throws -> Data {
     var image = png_image()
-    (image.version, image.format) = (png_uint_32(PNG_IMAGE_VERSION), tide_png_rgba)
-    (image.width, image.height) = (png_uint_32(width), png_uint_32(height))
+    image.version = png_uint_32(PNG_IMAGE_VERSION)
+    image.format = tide_png_rgba
+    image.width = png_uint_32(width)
+    image.height = png_uint_32(height)
     var size = byteCount + byteCount / 4 + height + 4096
     var file = [UInt8](repeating: 0, count: size)
     guard png_image_write_to_memory(&image, &file, &size, 0, pixels, 0, nil) != 0 else { throw Self.problem(image) }

@@ -48,9 +48,7 @@ actor Sender {
   func start() {
     let recovery = parts.queue.recovery
     registrations = [recovery.connectivity.observe { [weak self] _ in self?.perform { $0.wake() } }]
-    let last = Locked(parts.queue.configuration.authenticator?.snapshot.signIns)
-    let watch = parts.queue.configuration.authenticator?.observe { [weak self] snapshot in
-      if last.exchange(snapshot.signIns) != snapshot.signIns { self?.perform { $0.wake() } }
+    let watch = parts.queue.configuration.authenticator?.observeCredentials { [weak self] in self?.perform { $0.wake() }
     }
     registrations += [watch].compactMap { $0 }
     fill()
@@ -75,7 +73,8 @@ actor Sender {
 
   func drain() async throws {
     lastDrain += 1
-    let (id, promise) = (lastDrain, Promise<Void>())
+    let id = lastDrain
+    let promise = Promise<Void>()
     drains[id] = promise
     isDraining.exchange(true)
     quietThrough = nil
@@ -89,7 +88,8 @@ actor Sender {
 
   func close() async {
     isClosed = true
-    (registrations, alarms) = ([], [:])
+    registrations = []
+    alarms = [:]
     await stopRuns()
     let results = unrecorded
     try? await parts.store.write { [name, now] table in
@@ -149,8 +149,11 @@ actor Sender {
     }
     // A locked Keychain holds back only the entries that need it.
     let account = try? await parts.queue.configuration.authenticator?.account
-    let (room, wakes, results) = (isHalted ? 0 : Self.window - runs.count, wakesResting, unrecorded)
-    (wakesResting, unrecorded) = (false, [])
+    let room = isHalted ? 0 : Self.window - runs.count
+    let wakes = wakesResting
+    let results = unrecorded
+    wakesResting = false
+    unrecorded = []
     let kinds = Array(parts.kinds.keys)
     let outcome = await Result { [parts, name, senders, now] in
       try await parts.store.write { table in
@@ -162,7 +165,10 @@ actor Sender {
         return (claims, ended, try others.contains(where: table.isSending), try table.nextExpiry(after: now))
       }
     }
-    if case .failure = outcome { (wakesResting, unrecorded) = (wakesResting || wakes, results + unrecorded) }
+    if case .failure = outcome {
+      wakesResting = wakesResting || wakes
+      unrecorded = results + unrecorded
+    }
     let (claims, ended, othersAreSending, nextExpiry) = try outcome.get()
 
     for entry in ended { parts.changes.send(entry) }
@@ -202,7 +208,8 @@ actor Sender {
     }
     if settlement.state == .pending {
       if let failure = settlement.failure, failure.wasShown, !failure.isPastDeadline {
-        (isHalted, quietThrough) = (true, now)
+        isHalted = true
+        quietThrough = now
       }
       rest()
     } else if settlement.state == .succeeded {

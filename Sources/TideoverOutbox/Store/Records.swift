@@ -79,17 +79,22 @@ struct StoredFailure: Codable {
   var messages: [String]?
 
   init(_ failure: CommandFailure) {
-    (kind, layer, delivery) = ("\(failure.kind)", "\(failure.layer)", "\(failure.delivery)")
-    (message, detail) = (failure.message, failure.detail)
+    kind = "\(failure.kind)"
+    layer = "\(failure.layer)"
+    delivery = "\(failure.delivery)"
+    message = failure.message
+    detail = failure.detail
     kindMessage = failure.kind.message == message ? nil : failure.kind.message
-    (code, messages) = (failure.applicationError?.code, failure.applicationError?.messages)
+    code = failure.applicationError?.code
+    messages = failure.applicationError?.messages
   }
 
   var failure: CommandFailure {
     var failure = CommandFailure(
       .init(kind, kindMessage ?? message, layer: .init(description: layer)), message: message, detail: detail,
       underlying: messages.map { ApplicationError(code: code, messages: $0) })
-    (failure.delivery, failure.isWrite) = (Delivery(description: delivery), true)
+    failure.delivery = Delivery(description: delivery)
+    failure.isWrite = true
     return failure
   }
 }

@@ -21,7 +21,8 @@ extension Date {
     else { return nil }
     var parts = tm()
     parts.tm_year = Int32(words[2].count > 2 ? year - 1900 : year < 70 ? year + 100 : year)
-    (parts.tm_mon, parts.tm_mday) = (Int32(month), Int32(day))
+    parts.tm_mon = Int32(month)
+    parts.tm_mday = Int32(day)
     let midnight = timegm(&parts)
     // A day that the month does not have has been moved into the next.
     guard parts.tm_mday == day else { return nil }

@@ -4,11 +4,13 @@ package enum HeaderList {
   package static func items(in text: String, separator: Unicode.Scalar = ",") -> [(name: String, value: String?)] {
     var items: [(name: String, value: String?)] = []
     var (name, value): ([UInt8], [UInt8]?) = ([], nil)
-    var (isQuoted, isEscaped) = (false, false)
+    var isQuoted = false
+    var isEscaped = false
     func endItem() {
       let trimmed = String(decoding: name, as: UTF8.self).withoutBlanks
       if !trimmed.isEmpty { items.append((trimmed, value.map { String(decoding: $0, as: UTF8.self).withoutBlanks })) }
-      (name, value) = ([], nil)
+      name = []
+      value = nil
     }
     for byte in text.utf8 {
       if isEscaped {

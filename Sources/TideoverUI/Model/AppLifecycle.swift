@@ -41,5 +41,10 @@ final class LifecycleWatch {
   /// Time that ran out during the last suspension is no use for the next one.
   private func renew() { if backgroundTime != nil { backgroundTime = lifecycle.requestBackgroundTime() } }
 
-  private func end() { if release != nil { (backgroundTime, release) = (nil, nil) } }
+  private func end() {
+    if release != nil {
+      backgroundTime = nil
+      release = nil
+    }
+  }
 }

@@ -101,14 +101,16 @@ public final class RecoveryPresenter: PresentationModel {
     let failure = error as? CommandFailure
     let isRejection = failure?.rejectsCredentials == true || failure?.kind == .signInRequired
     prompt.message = isRejection ? wording[.wrongPassword] : failure.map(wording.message) ?? error.localizedDescription
-    (prompt.isSubmitting, prompt.didFail) = (false, true)
+    prompt.isSubmitting = false
+    prompt.didFail = true
     stack[id] = prompt
   }
 
   private func show(_ incident: Incident) -> Promise<Incident.Answer>? {
     guard !Task.isCancelled else { return nil }
     lastID += 1
-    let (id, answer) = (lastID, Promise<Incident.Answer>())
+    let id = lastID
+    let answer = Promise<Incident.Answer>()
     answers.withLock { $0[id] = answer }
     stack[id] = RecoveryPrompt(id: id, incident, wording)
     let counting = Task { [weak self, wording] in
@@ -127,7 +129,8 @@ public final class RecoveryPresenter: PresentationModel {
   }
 
   private func remove(_ id: Int) {
-    (stack[id], tasks[id]) = (nil, nil)
+    stack[id] = nil
+    tasks[id] = nil
     answers.withLock { $0[id] = nil }
   }
 
@@ -136,7 +139,8 @@ public final class RecoveryPresenter: PresentationModel {
       for await count in counts {
         guard let self else { return }
         if count == 0 {
-          (activityTimer, hasBeenBusy) = (nil, false)
+          activityTimer = nil
+          hasBeenBusy = false
         } else if activityTimer == nil {
           activityTimer = recovery.after(delay) { [weak self] in self?.hasBeenBusy = self?.activityTimer != nil }
         }

@@ -65,12 +65,15 @@ public final class RecoveryAlerts {
     }
     guard prompt.kind == .auth else { return alert }
     alert.addTextField { [wording = presenter.wording, user] in
-      ($0.placeholder, $0.text, $0.textContentType, $0.autocapitalizationType) = (
-        wording[.userName], user, .username, .none
-      )
+      $0.placeholder = wording[.userName]
+      $0.text = user
+      $0.textContentType = .username
+      $0.autocapitalizationType = .none
     }
     alert.addTextField { [wording = presenter.wording] in
-      ($0.placeholder, $0.isSecureTextEntry, $0.textContentType) = (wording[.password], true, .password)
+      $0.placeholder = wording[.password]
+      $0.isSecureTextEntry = true
+      $0.textContentType = .password
     }
     alert.addAction(
       UIAlertAction(title: presenter.wording[.logIn], style: .default) { [weak self, weak alert] _ in

@@ -239,7 +239,8 @@ extension World {
       if error.stage == .notSent { record.delivery = .notSent }
       diagnosis = classifier.classify(error, interruption: run.record.interruption)
     case .success(let response):
-      (record.status, record.wasAnswered) = (response.status, true)
+      record.status = response.status
+      record.wasAnswered = true
       if (400...499).contains(response.status) { record.delivery = .refused }
       guard case .failure(let found) = classifier.classify(response, decode: { _ in }) else {
         return try send(.attemptEnded(run.record, serial: permit.serial, .success {}))

@@ -89,7 +89,8 @@ struct DeliveryTests {
     let prompts = [harness.prompt(for: .offline), harness.prompt(for: .server)]
     let queue = harness.makeQueue()
     queue.pause()
-    let (read, write) = (queue.submit(Fetch.get("/a")), queue.submit(Fetch.post("/b")))
+    let read = queue.submit(Fetch.get("/a"))
+    let write = queue.submit(Fetch.post("/b"))
     queue.resume()
     await harness.advance(by: .seconds(10))
     try await read.output()
@@ -173,7 +174,8 @@ struct DeliveryTests {
 
   @Test func middlewareThatIgnoresCancellationCannotHangOrSendLate() async throws {
     let harness = Harness()
-    let (entered, release) = (Locked(0), Promise<Void>())
+    let entered = Locked(0)
+    let release = Promise<Void>()
     let stubborn = Wrapper { context in
       entered.increment()
       try await release.value

@@ -21,7 +21,10 @@ struct IdempotencyTests {
   @Test func keyAndBytesStayTheSameAcrossAttemptsAndDifferBetweenRuns() async throws {
     let harness = Harness(
       replies: .failure(.lostReply), .success(.status(503)), .success(.status(409)), .success(.json("1")))
-    let request = keyed { ($0.headerName, $0.quotesKey) = ("X-Key", true) }
+    let request = keyed {
+      $0.headerName = "X-Key"
+      $0.quotesKey = true
+    }
     for _ in 0..<2 { try await finish(request, in: harness).output() }
     let sent = harness.transport.requests.map { ($0.headers["X-Key"] ?? "") + $0.bodyText }
     #expect(Set(sent.prefix(4)).count == 1 && Set(sent).count == 2 && sent.allSatisfy { $0.hasPrefix("\"") })
@@ -56,7 +59,12 @@ struct IdempotencyTests {
   @Test func aServerThatReplaysWith409WorksOnceDeclared() async throws {
     let declared = Harness(replies: .failure(.lostReply), .success(.status(423)), .success(.json("7", status: 409)))
     #expect(
-      try await finish(keyed { ($0.stillRunningStatus, $0.replayedSuccessStatus) = (423, 409) }, in: declared).output()
+      try await finish(
+        keyed {
+          $0.stillRunningStatus = 423
+          $0.replayedSuccessStatus = 409
+        }, in: declared
+      ).output()
         == 7)
     let undeclared = Harness(replies: .failure(.lostReply), .success(.json("7", status: 409)))
     let failure = try await finish(keyed(), in: undeclared).failure()
@@ -120,12 +128,16 @@ struct IdempotencyTests {
       ]
     }
     let recovery = RecoveryCenter {
-      ($0.policy.maxProbeInterval, $0.policy.commandRetryTime) = (.milliseconds(200), .seconds(60))
+      $0.policy.maxProbeInterval = .milliseconds(200)
+      $0.policy.commandRetryTime = .seconds(60)
     }
     let queue = CommandQueue(baseURL: server.url()) { $0.recovery = recovery }
     func transfer(_ name: String) -> CommandHandle<[String: Int]> {
       queue.submit(
-        Request.post("/", json: ["name": name]).with { ($0.idempotency, $0.timeout) = (Idempotency(), .seconds(1)) })
+        Request.post("/", json: ["name": name]).with {
+          $0.idempotency = Idempotency()
+          $0.timeout = .seconds(1)
+        })
     }
     let names = ["slow"] + (0..<20).map { "t\($0)" }
     for handle in names.map(transfer) {
@@ -141,7 +153,8 @@ struct IdempotencyTests {
 
   @Test(arguments: [false, true], [false, true])
   func aKeyTiedToItsTokenIsReplayedOnlyUnderThatToken(isTied: Bool, tokenExpires: Bool) async throws {
-    let (tokens, writes) = (TokenServer(), Locked(0))
+    let tokens = TokenServer()
+    let writes = Locked(0)
     let harness = Harness { request in
       guard request.path == "/pay" else { return tokens.reply(to: request) }
       if writes.increment() == 1 { throw TransportError.lostReply }

@@ -40,7 +40,8 @@ struct SignInTests {
   @Test func oneRefreshServesEveryQueueEvenWithALimitOfOne() async throws {
     queue.maxConcurrentCommands = 1
     let elsewhere = CommandQueue(baseURL: Harness.baseURL) {
-      ($0.authenticator, $0.transport) = (auth, harness.transport)
+      $0.authenticator = auth
+      $0.transport = harness.transport
     }
     try await (queue.submit(20) { .post("/\($0)") } + elsewhere.submit(20) { .get("/\($0)") }).allSucceed()
     #expect(refreshes == 1 && store.load()?.refreshToken == "r2")
@@ -153,7 +154,10 @@ struct SignInTests {
     }
     var envelope = Envelope()
     envelope.routes["4011"] = .auth
-    try await harness.makeQueue { ($0.authenticator, $0.coder.envelope) = (auth, envelope) }.submit(Fetch.post("/"))
+    try await harness.makeQueue {
+      $0.authenticator = auth
+      $0.coder.envelope = envelope
+    }.submit(Fetch.post("/"))
       .output()
     #expect(harness.paths == ["/", "/token", "/"])
   }
@@ -161,7 +165,8 @@ struct SignInTests {
   @Test func goingOfflineDuringALoginPilesUpNoPrompts() async throws {
     store.save(nil)
     harness.transport.script { _ in throw TransportError.offline }
-    let (notice, logins) = (harness.prompt(for: .offline), Locked(0))
+    let notice = harness.prompt(for: .offline)
+    let logins = Locked(0)
     harness.recovery.listen(for: .auth) { _ in
       logins.increment()
       try await queue.signIn(with: server.oauth.login(user: "A", password: "right"))
@@ -185,7 +190,8 @@ struct SignInTests {
       if hasLateReply, request.path == "/0" { try await late.wait() }
       return server.reply(to: request)
     }
-    let (login, outage) = (harness.prompt(for: .auth), harness.prompt(for: .server))
+    let login = harness.prompt(for: .auth)
+    let outage = harness.prompt(for: .server)
     let handles = queue.submit(5) { .get("/\($0)") }
     try await eventually { refreshes > 0 }
     await harness.settle()
@@ -248,9 +254,8 @@ struct SignInTests {
   }
 
   @Test func aRejectedPasswordIsSentExactlyOnce() async throws {
-    let (wrong, right) = (
-      Credentials.basic(user: "A", password: "wrong"), Credentials.basic(user: "A", password: "right")
-    )
+    let wrong = Credentials.basic(user: "A", password: "wrong")
+    let right = Credentials.basic(user: "A", password: "right")
     store.save(wrong)
     harness.transport.script { .status($0.headers["Authorization"] == "Basic " + right.token ? 200 : 401) }
     let prompt = harness.prompt(for: .auth)
@@ -276,7 +281,8 @@ struct SignInTests {
   }
 
   @Test func aLockedOrReadOnlyStoreIsNoSignOut() async throws {
-    let (store, complaints) = (FlakyStore(), Locked(0))
+    let store = FlakyStore()
+    let complaints = Locked(0)
     let prompt = harness.prompt(for: .auth)
     let auth = Authenticator(for: Harness.baseURL, store: store) { configuration in
       configuration.refresh = server.oauth.refresh

@@ -102,7 +102,9 @@ struct DecodingTests {
 
   @Test func envelopeShapeIsConfigurable() async throws {
     var envelope = Envelope()
-    (envelope.errorPath, envelope.codeKey, envelope.successCodes) = ([], "status", ["0"])
+    envelope.errorPath = []
+    envelope.codeKey = "status"
+    envelope.successCodes = ["0"]
     envelope.dataPath = ["result", "user"]
     let good = HTTPResponse.json(#"{"status":0,"result":{"user":{"name":"a"}}}"#)
     #expect(try await run(Request<User>.get("/"), good, envelope: envelope).output().name == "a")

@@ -27,9 +27,11 @@ struct CookieTests {
   @Test func cookiesAreOptInAndEndWithTheirAccount() async throws {
     let harness = Harness { _ in .status(200, ["Set-Cookie": "a=1"]) }
     let auth = Authenticator(for: Harness.baseURL, store: MemoryCredentialStore(.bearer("a", account: "A")))
-    let (plain, queue) = (
-      harness.makeQueue(), harness.makeQueue { ($0.cookies, $0.authenticator) = (CookieJar(), auth) }
-    )
+    let plain = harness.makeQueue()
+    let queue = harness.makeQueue {
+      $0.cookies = CookieJar()
+      $0.authenticator = auth
+    }
     for queue in [plain, plain, queue, queue] { try await queue.run(Fetch.get("/")) }
     try await queue.run(Fetch.get("/").header("Authorization", "own"))
     try await auth.signIn(.bearer("b", account: "B"))
@@ -41,7 +43,10 @@ struct CookieTests {
   @Test(.needs("httpbin"), arguments: TransportKind.allCases)
   func httpbinSetsAndDeletesCookiesAcrossRedirects(kind: TransportKind) async throws {
     let server = try await ExternalServer.httpbin()
-    let queue = CommandQueue(baseURL: server.url()) { ($0.transport, $0.cookies) = (kind.make(), CookieJar()) }
+    let queue = CommandQueue(baseURL: server.url()) {
+      $0.transport = kind.make()
+      $0.cookies = CookieJar()
+    }
     typealias Jar = Request<[String: [String: String]]>
     #expect(try await queue.run(Jar.get("/cookies/set?a=1&b=2"))["cookies"] == ["a": "1", "b": "2"])
     #expect(try await queue.run(Jar.get("/cookies/delete?a"))["cookies"] == ["b": "2"])

@@ -11,7 +11,8 @@ struct QueueTests {
     queue.pause()
     let handles = queue.submit(1000) { .get("/\($0)") }
     // Each cancellation brings the next while the first caller is still carrying out actions.
-    let (caller, doneByCaller) = (Locked<pthread_t?>(nil), Locked(0))
+    let caller = Locked<pthread_t?>(nil)
+    let doneByCaller = Locked(0)
     for (handle, next) in zip(handles, handles.dropFirst()) {
       handle.promise.whenResolved { _ in
         if caller.current == pthread_self() { doneByCaller.increment() }

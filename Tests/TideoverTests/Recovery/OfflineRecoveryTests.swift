@@ -13,7 +13,8 @@ struct OfflineRecoveryTests {
 
   @Test func oneNoticeCoversTheOutageAndCommandsResumeAtOnce() async throws {
     let harness = offlineHarness()
-    let (notice, server) = (harness.prompt(for: .offline), harness.prompt(for: .server))
+    let notice = harness.prompt(for: .offline)
+    let server = harness.prompt(for: .server)
     let queue = harness.makeQueue()
     var handles = queue.submit(10) { .post("/\($0)") }
     await harness.advance(by: .seconds(3))
@@ -83,7 +84,8 @@ struct OfflineRecoveryTests {
   {
     let harness = Harness(replies: reply)
     if !isOnline { harness.connectivity.status = .offline }
-    let (right, wrong) = (harness.prompt(for: kind), harness.prompt(for: kind == .server ? .offline : .server))
+    let right = harness.prompt(for: kind)
+    let wrong = harness.prompt(for: kind == .server ? .offline : .server)
     let handle = harness.makeQueue().submit(Fetch.get(url))
     await harness.advance(by: .seconds(5))
     try await right.appears()
@@ -103,14 +105,19 @@ struct OfflineRecoveryTests {
   @Test func aCommandThatDeclinesTheNetworkWaitsForAnother() async throws {
     let harness = Harness()
     var metered = NetworkStatus(interface: .cellular)
-    (metered.isExpensive, metered.isConstrained) = (true, true)
+    metered.isExpensive = true
+    metered.isConstrained = true
     harness.connectivity.status = metered
     let queue = harness.makeQueue()
     let frugal = [
       queue.submit(Fetch.get("/a").with { $0.allowsExpensiveNetwork = false }),
       queue.submit(Fetch.get("/b").with { $0.allowsConstrainedNetwork = false }),
     ]
-    let implicit = queue.submit(Fetch.get("/c").with { ($0.allowsExpensiveNetwork, $0.isExplicit) = (false, false) })
+    let implicit = queue.submit(
+      Fetch.get("/c").with {
+        $0.allowsExpensiveNetwork = false
+        $0.isExplicit = false
+      })
     try await queue.run(Fetch.get("/now"))
     await harness.advance(by: .seconds(600))
     #expect(try await implicit.failure().kind == .networkDeclined && harness.paths == ["/now"])

@@ -77,7 +77,8 @@ struct ServerRecoveryTests {
   }
 
   @Test func failureThatBeganBeforeTheResolutionOpensNothing() async throws {
-    let (gate, count) = (Gate(), Locked(0))
+    let gate = Gate()
+    let count = Locked(0)
     let harness = Harness { request in
       guard request.path == "/slow" else { throw TransportError.refused }
       if count.increment() <= 3 { try await gate.wait() }
@@ -114,7 +115,8 @@ struct ServerRecoveryTests {
 
   @Test func aCommandMayNameItsOwnListener() async throws {
     let harness = Harness(replies: .failure(.refused))
-    let (shared, own) = (harness.prompt(for: .server), Prompt())
+    let shared = harness.prompt(for: .server)
+    let own = Prompt()
     let listener = RecoveryListener(for: [.server], own.show)
     let handles = harness.makeQueue().submit(5) { index in .get("/").with { $0.listener = index < 2 ? listener : nil } }
     await harness.advance(by: .seconds(3))

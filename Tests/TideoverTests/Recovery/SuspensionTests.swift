@@ -116,7 +116,8 @@ struct SuspensionTests {
   @Test(arguments: [true, false])
   func sleepBetweenTheStartOfAnAttemptAndItsFirstByteIsNoticed(hasKey: Bool) async throws {
     let harness = Harness(replies: .failure(hasKey ? .lostReply : .refused), .success(.ok))
-    let (gate, isHeld) = (Promise<Void>(), Locked(false))
+    let gate = Promise<Void>()
+    let isHeld = Locked(false)
     let holding = DeliveryTests.Wrapper { context in
       if context.attempt == 2 {
         isHeld.exchange(true)

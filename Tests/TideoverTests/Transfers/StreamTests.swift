@@ -24,7 +24,9 @@ struct StreamTests {
 
   @Test(arguments: TransportKind.allCases)
   func theHeadComesFirstAndASlowReaderHoldsTheServerBack(kind: TransportKind) async throws {
-    let (piece, count, sent) = (noise(1 << 16), 1024, Locked(0))
+    let piece = noise(1 << 16)
+    let count = 1024
+    let sent = Locked(0)
     let head = Data("HTTP/1.1 200 OK\r\nContent-Length: \(count << 16)\r\n\r\n".utf8)
     let server = try LoopbackServer { request in
       struct Pieces: Sequence, IteratorProtocol, Sendable {
@@ -39,7 +41,9 @@ struct StreamTests {
       return .pieces(pieces)
     }
     let queue = CommandQueue(baseURL: server.url) {
-      ($0.transport, $0.maxBodyBytes, $0.timeout) = (kind.make(), 10, .seconds(5))
+      $0.transport = kind.make()
+      $0.maxBodyBytes = 10
+      $0.timeout = .seconds(5)
     }
     let stream = try await queue.stream(HTTPRequest(.get, "/old"))
     #expect(stream.head.url?.path == "/new" && stream.totalBytes == count << 16)

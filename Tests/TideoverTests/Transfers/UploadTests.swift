@@ -23,7 +23,8 @@ struct UploadTests {
 
   @Test(arguments: TransportKind.allCases)
   func aMultipartBodyIsTheSameAfterARefreshAndItsProgressRestarts(kind: TransportKind) async throws {
-    let (tokens, seen) = (TokenServer(), Locked<[Int]>([]))
+    let tokens = TokenServer()
+    let seen = Locked<[Int]>([])
     let photo = noise(2 << 20)
     let server = try LoopbackServer { request in
       // The reader of progress gets only the latest value, so each step waits for it.
@@ -40,7 +41,10 @@ struct UploadTests {
     form.add("note", "hi")
     try form.add("photo", file: folder.write("p.jpg", photo))
     let body = HTTPBody.multipart(form)
-    let handle = CommandQueue(baseURL: server.url) { ($0.transport, $0.authenticator) = (transport, auth) }.submit(
+    let handle = CommandQueue(baseURL: server.url) {
+      $0.transport = transport
+      $0.authenticator = auth
+    }.submit(
       Fetch.post("/", body: body))
     for await progress in handle.progress {
       #expect(progress.isUpload && progress.totalBytes == body.count)

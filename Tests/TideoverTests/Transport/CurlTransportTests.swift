@@ -59,7 +59,9 @@ struct CurlTransportTests {
   }
 
   @Test func aThousandWritesUnderFaultsAreNeverDoubledOrMisreported() async throws {
-    let (random, ledger, faults) = (Locked(SeededRandom(seed: 3)), Locked<[String]>([]), Locked(0))
+    let random = Locked(SeededRandom(seed: 3))
+    let ledger = Locked<[String]>([])
+    let faults = Locked(0)
     let server = try LoopbackServer { request in
       let roll = random.withLock { $0.next() % 10 }
       if roll != 0 { ledger.append(request.path) }

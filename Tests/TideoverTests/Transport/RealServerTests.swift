@@ -31,12 +31,18 @@ struct RealServerTests {
     #expect(try await queue.run(moved).json == ["n": 2])
     #expect(try await queue.submit(Fetch.get("/status/418")).failure().response?.status == 418)
     #expect(try await queue.submit(Request<Echo>.get("/html")).failure().layer == .payload)
-    let slow = Fetch.get("/delay/9").with { ($0.timeout, $0.isRepeatable) = (.milliseconds(300), false) }
+    let slow = Fetch.get("/delay/9").with {
+      $0.timeout = .milliseconds(300)
+      $0.isRepeatable = false
+    }
     #expect(try await queue.submit(slow).failure().kind == .timeout)
 
     let auth = Authenticator(for: server.url(), store: MemoryCredentialStore(.basic(user: "ada", password: "pw")))
-    try await CommandQueue(baseURL: server.url()) { ($0.transport, $0.authenticator) = (kind.make(), auth) }
-      .run(Fetch.get("/basic-auth/ada/pw"))
+    try await CommandQueue(baseURL: server.url()) {
+      $0.transport = kind.make()
+      $0.authenticator = auth
+    }
+    .run(Fetch.get("/basic-auth/ada/pw"))
     withExtendedLifetime(server) {}
   }
 

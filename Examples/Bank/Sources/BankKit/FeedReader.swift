@@ -22,7 +22,8 @@ final class FeedReader: NSObject, XMLParserDelegate {
 
   /// Throwing keeps a page that is no feed, such as a hotel's login, from replacing the stored one.
   static func stories(in data: Data) throws -> [Story] {
-    let (parser, reader) = (XMLParser(data: data), FeedReader())
+    let parser = XMLParser(data: data)
+    let reader = FeedReader()
     parser.delegate = reader
     guard parser.parse(), reader.isFeed, reader.path.isEmpty else { throw NotAFeed() }
     return reader.stories

@@ -70,7 +70,8 @@ final class Bank: @unchecked Sendable {
       return .json(#"{"error":"invalid_grant"}"#, status: 400)
     }
     generation += 1
-    (trouble.isTokenExpired, trouble.isSessionEnded) = (false, false)
+    trouble.isTokenExpired = false
+    trouble.isSessionEnded = false
     return .json(#"{"access_token":"access-\#(generation)","refresh_token":"refresh-\#(generation)"}"#)
   }
 

@@ -43,7 +43,8 @@ public struct BankView: View {
 
   private func launch() async {
     do {
-      let (world, folder) = (try World(), FileManager.default.temporaryDirectory.appendingPathComponent("Bank"))
+      let world = try World()
+      let folder = FileManager.default.temporaryDirectory.appendingPathComponent("Bank")
       launched = (
         try await BankApp(api: world.api, folder: folder, transport: world, connectivity: world.network), world
       )

@@ -91,7 +91,8 @@ final class CurlEasy {
     isTracingConnection = false
     errorText[0] = 0
     let request = transfer.request
-    let (origin, mayPause) = (transfer.url.origin, transfer.sink?.mayPause)
+    let origin = transfer.url.origin
+    let mayPause = transfer.sink?.mayPause
     if route?.origin != origin || route?.mayPause != mayPause {
       guard setRoute(to: origin, mayPause: mayPause) else { return false }
       route = (origin, mayPause)
@@ -174,7 +175,8 @@ final class CurlEasy {
       let systemError = Int32(truncatingIfNeeded: tide_get_long(handle, CURLINFO_OS_ERRNO))
       var error = TransportError(curl: code, systemError: systemError, stage: transfer.stage, detail: detail)
       if case let status = tide_get_long(handle, CURLINFO_HTTP_CONNECTCODE), (400...499).contains(status) {
-        (error.kind, error.detail) = (.invalidRequest, "The proxy refused the connection with status \(status).")
+        error.kind = .invalidRequest
+        error.detail = "The proxy refused the connection with status \(status)."
       }
       transfer.abort(error)
     }

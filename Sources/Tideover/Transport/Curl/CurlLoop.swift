@@ -101,7 +101,10 @@ final class CurlLoop: Sendable {
     var changes: [NetworkChange] = []
     while true {
       let (isStopped, hasMail) = mailbox.withLock { mailbox in
-        if starting.isEmpty { (starting, mailbox.starting) = (mailbox.starting[...], []) }
+        if starting.isEmpty {
+          starting = mailbox.starting[...]
+          mailbox.starting = []
+        }
         swap(&cancelling, &mailbox.cancelling)
         swap(&resuming, &mailbox.resuming)
         swap(&changes, &mailbox.changes)

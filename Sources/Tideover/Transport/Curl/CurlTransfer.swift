@@ -61,7 +61,8 @@ final class CurlTransfer: @unchecked Sendable {
     (request, url) = try context.checkedRequest()
     reader = ReplyReader(
       maxHeaderBytes: options.maxHeaderBytes, maxBodyBytes: context.maxBodyBytes, request: request, sink: context.sink)
-    (sink, onUpload) = (context.sink, context.onUpload)
+    sink = context.sink
+    onUpload = context.onUpload
     restartRule = context.restartRule
     supervisor = context.supervisor
     isWrite = context.isWrite
@@ -170,7 +171,8 @@ final class CurlTransfer: @unchecked Sendable {
     // The reply can overtake the last look at the socket.
     if error == nil, hasReadBody { acknowledged(bodyBytes: unacknowledgedBodyBytes) }
     connection.take()?.transferEnded(self, isWhole: error == nil && hasReply, at: SystemClock.seconds)
-    (handle, resume) = (nil, nil)
+    handle = nil
+    resume = nil
     return waiter.take()
   }
 

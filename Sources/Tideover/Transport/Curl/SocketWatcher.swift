@@ -97,7 +97,8 @@ final class SocketWatcher {
     let count = epoll_wait(epoll, &events, Int32(events.count), corked.isEmpty ? milliseconds : 0)
     didWake()
     for index in 0..<Int(max(count, 0)) {
-      let (descriptor, flags) = (events[index].data.fd, events[index].events)
+      let descriptor = events[index].data.fd
+      let flags = events[index].events
       let isClosed = flags & (EPOLLRDHUP.rawValue | EPOLLHUP.rawValue | EPOLLERR.rawValue) != 0
       if let since = self[descriptor]?.idleSince {
         if isClosed || DispatchTime.now().uptimeNanoseconds - since > Self.settlingNanoseconds {
@@ -123,7 +124,8 @@ final class SocketWatcher {
     let known = self[descriptor]?.events ?? 0
     guard flags != known else { return }
     var event = epoll_event()
-    (event.data.fd, event.events) = (descriptor, flags)
+    event.data.fd = descriptor
+    event.events = flags
     if known != 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &event) != 0 {
       epoll_ctl(epoll, EPOLL_CTL_MOD, descriptor, &event)
     }

@@ -11,14 +11,16 @@ extension TransportError {
   }
 
   init(curl code: CURLcode, systemError: Int32, stage: Stage, detail: String) {
-    var (stage, detail) = (stage, detail)
+    var stage = stage
+    var detail = detail
     var kind: Kind = stage == .replying ? .damagedReply : .connectionLost
     switch code {
     case CURLE_OPERATION_TIMEDOUT:
       kind = .timeout
     case CURLE_OUT_OF_MEMORY where stage != .notSent, CURLcode(100) where stage != .notSent:
       // The second is CURLE_TOO_LARGE, which replaced the first for this in 8.6.
-      (kind, detail) = (.tooLarge, "libcurl's limit for one header line is 100 KB.")
+      kind = .tooLarge
+      detail = "libcurl's limit for one header line is 100 KB."
     case CURLE_UNSUPPORTED_PROTOCOL, CURLE_WEIRD_SERVER_REPLY, CURLE_BAD_CONTENT_ENCODING:
       // After a send, these are libcurl's words for a reply that is not HTTP.
       kind = stage == .notSent ? .invalidRequest : .damagedReply

@@ -37,7 +37,8 @@ final class SessionExchange: Sendable {
     supervisor = context.supervisor
     isRepeatable = context.isRepeatable
     isWrite = context.isWrite
-    (sink, onUpload) = (context.sink, context.onUpload)
+    sink = context.sink
+    onUpload = context.onUpload
     method = context.request.method
     maxBodyBytes = context.maxBodyBytes
     self.maxHeaderBytes = maxHeaderBytes
@@ -83,7 +84,10 @@ final class SessionExchange: Sendable {
     guard size <= maxHeaderBytes else { return refuse(.overLimit("headers", maxHeaderBytes)) }
     do {
       let usesSink = try sink?.begin(response) == true
-      state.withLock { ($0.response, $0.usesSink) = (response, usesSink) }
+      state.withLock {
+        $0.response = response
+        $0.usesSink = usesSink
+      }
       return true
     } catch {
       return refuse(.local(error, stage: .replying))
