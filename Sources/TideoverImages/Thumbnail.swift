@@ -1,9 +1,9 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 #if canImport(ImageIO)
 import ImageIO
-import TideoverSupport
 #endif
 
 /// A decoded, upright image. Copies share its pixels.

@@ -4,7 +4,6 @@ import TideoverSupport
 /// Takes one attempt through middleware, redirects and the transport, and records what really went on the wire.
 ///
 /// Delivery is read from that record, never from what a middleware returns or throws.
-/// The steps between waits are kept out of line, or their temporaries would swell the frames that a task allocates.
 final class Exchange: Sendable {
   /// One request of the attempt: the first, or one that a redirect asked for.
   private struct Hop {
@@ -88,7 +87,6 @@ final class Exchange: Sendable {
     throw tooManyRedirects()
   }
 
-  @inline(never)
   private func firstHop(_ first: HTTPRequest) throws -> Hop {
     let isUntouched = isDirect && setting.resultFetch == nil
     let (request, url) = isUntouched ? (first, plan.url) : try first.checked()
@@ -108,7 +106,6 @@ final class Exchange: Sendable {
   }
 
   /// Makes the transport's context, and records that the request may be on the wire from now on.
-  @inline(never)
   private func depart(_ hop: inout Hop) throws -> TransportContext {
     let url = hop.url
     var context = TransportContext(request: hop.request)
@@ -158,7 +155,6 @@ final class Exchange: Sendable {
     context.supervisor = self
   }
 
-  @inline(never)
   private func arrive(_ hop: Hop, with response: inout HTTPResponse) throws {
     do { try hop.sink?.catchUp(with: &response) } catch { throw TransportError.local(error, stage: .replying) }
     response.finalURL = hop.url.text
@@ -172,7 +168,6 @@ final class Exchange: Sendable {
   }
 
   /// Only a transport's own error can prove that nothing was sent.
-  @inline(never)
   private func fail(_ hop: Hop, with error: any Error) -> any Error {
     if let error = error as? TransportError {
       if error.stage == .notSent { state.withLock { $0.delivery = hop.earlierDelivery } }
@@ -186,7 +181,6 @@ final class Exchange: Sendable {
   }
 
   /// Points the hop at where the response redirects to. Returns false if the response is the final one.
-  @inline(never)
   private func follow(_ response: HTTPResponse, from hop: inout Hop) throws -> Bool {
     guard (301...308).contains(response.status), !plan.options.accepts(response.status),
       let redirect = try RedirectRules(plan: plan, policy: pipeline.followsRedirect).redirect(
@@ -208,7 +202,6 @@ final class Exchange: Sendable {
     return true
   }
 
-  @inline(never)
   private func tooManyRedirects() -> any Error {
     state.withLock { $0.delivery = .unknown }
     return CommandFailure(.redirect, detail: "There were more than the limit of \(pipeline.maxRedirects) redirects.")

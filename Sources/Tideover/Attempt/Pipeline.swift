@@ -6,8 +6,6 @@ final class Pipeline: Sendable {
   let maxRedirects: Int
   let followsRedirect: (@Sendable (RedirectContext) -> Bool)?
   let clock: any RecoveryClock
-  /// Whether an attempt reaches the transport's own thread without running any of the app's code.
-  let startsQuickly: Bool
 
   init(
     transport: any Transport, middleware: [any Middleware], coder: Coder, maxRedirects: Int,
@@ -19,6 +17,5 @@ final class Pipeline: Sendable {
     self.maxRedirects = maxRedirects
     self.followsRedirect = followsRedirect
     self.clock = clock
-    startsQuickly = middleware.isEmpty && transport is SystemTransport
   }
 }

@@ -18,13 +18,8 @@ public final class Authenticator: Sendable {
     public var authorize: @Sendable (inout HTTPRequest, Credentials) throws -> Void = { request, credentials in
       request.headers["Authorization"] = credentials.scheme + " " + credentials.token
     }
-    {
-      didSet { hasOwnAuthorize = true }
-    }
     /// Told when credentials could not be saved. They stay in use, and saving is tried again.
     public var onSaveFailure: @Sendable (any Error) -> Void = { _ in }
-
-    var hasOwnAuthorize: Bool = false
   }
 
   let configuration: Configuration

@@ -1,8 +1,8 @@
 import Foundation
+import TideoverSupport
 
 #if canImport(FoundationNetworking)
 import FoundationNetworking
-import TideoverSupport
 #endif
 
 extension HTTPRequest {

@@ -48,7 +48,7 @@ final class CommandWorker<C: Command>: Worker {
       queue.observers.activity.set(activity)
       queue.observers.events.send(event(.submitted))
     case .start(let permit):
-      let task = launch(isQuick: startsQuickly) { await self.attempt(record, permit) }
+      let task = launch { await self.attempt(record, permit) }
       state.withLock { $0.task = task }
     case .interrupt:
       state.withLock { $0.task }?.cancel()
@@ -68,8 +68,8 @@ final class CommandWorker<C: Command>: Worker {
 
   /// Detached, because the thread that happens to start it has nothing to do with this command.
   @discardableResult
-  private func launch(isQuick: Bool = false, _ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
-    guard engine.tracker.isCounting else { return isQuick ? Task.startingHere(body) : Task.detached(operation: body) }
+  private func launch(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
+    guard engine.tracker.isCounting else { return Task.detached(operation: body) }
     return Task.detached { [piece = engine.tracker.begin()] in await piece.run(body) }
   }
 
@@ -106,12 +106,6 @@ final class CommandWorker<C: Command>: Worker {
   }
 
   // MARK: Attempts
-
-  /// Whether the start of an attempt is short, and all ours, so that it need not wake another thread.
-  private var startsQuickly: Bool {
-    queue.pipeline.startsQuickly && plan.stages.isEmpty && handle.progressChanges == nil
-      && queue.planner.configuration.authenticator?.configuration.hasOwnAuthorize != true
-  }
 
   private func attempt(_ record: CommandRecord, _ permit: AttemptPermit) async {
     let exchange = begin(record, permit)

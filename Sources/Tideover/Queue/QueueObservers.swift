@@ -15,10 +15,13 @@ final class QueueObservers: Sendable {
     _ command: C, id: Int, plan: Plan?, _ result: @autoclosure () -> Result<C.Output, any Error>
   ) {
     guard notificationCenter != nil || events.isObserved || completions.isObserved else { return }
-    publish(Completion(id: id, command: command, result: result()), plan: plan)
+    publish(command, id: id, plan: plan, result)
   }
 
-  private func publish<C: Command>(_ completion: Completion<C>, plan: Plan?) {
+  /// Apart from its caller, which then needs no metadata for these generic types while nobody listens.
+  @inline(never)
+  private func publish<C: Command>(_ command: C, id: Int, plan: Plan?, _ result: () -> Result<C.Output, any Error>) {
+    let completion = Completion(id: id, command: command, result: result())
     let error: (any Error)? = if case .failure(let error) = completion.result { error } else { nil }
     events.send(
       CommandEvent(

@@ -372,10 +372,10 @@ struct Scheduler {
   }
 
   private mutating func emit(_ action: WorkerAction, for record: CommandRecord) {
-    append(record.worker.map { .command(record, $0, action) })
+    if let worker = record.worker { actions.append(.command(record, worker, action)) }
   }
 
-  private mutating func release(_ value: (some Sendable)?) { append(value.map { .release($0) }) }
+  private mutating func release(_ value: (some Sendable)?) { if let value { actions.append(.release(value)) } }
 
   private mutating func append(_ action: SchedulerAction?) { if let action { actions.append(action) } }
 

@@ -5,10 +5,10 @@ enum SchedulerAction {
   indirect case ask(ListenerCall, subject: (any Worker)?)
   case publishCount(IncidentID, Int)
   /// The incident is over. Cancel its listener, if that is still running.
-  case close(IncidentID, IncidentEvent)
-  case report(any CredentialSource, AccountSignIn.Report)
+  indirect case close(IncidentID, IncidentEvent)
+  indirect case report(any CredentialSource, AccountSignIn.Report)
   /// Let go of a value that may own objects of the app's, whose `deinit` must not run under the lock.
-  case release(any Sendable)
+  indirect case release(any Sendable)
 }
 
 /// What the ``Worker`` of one command is to do. `activity` is the new activity count of its queue.

@@ -1,26 +1,31 @@
 /// Hands each element to every current observer.
+///
+/// What every request calls is inlinable. Unspecialised, it would look up type metadata at each call.
+@usableFromInline
 package final class Broadcast<Element: Sendable>: Sendable {
-  private struct Observer {
+  @usableFromInline
+  struct Observer {
     let id: Int
-    let receive: @Sendable (Element) -> Void
+    @usableFromInline let receive: @Sendable (Element) -> Void
     let finish: @Sendable () -> Void
   }
 
-  private struct State {
-    var observers: [Observer] = []
+  @usableFromInline
+  struct State {
+    @usableFromInline var observers: [Observer] = []
     var lastID: Int = 0
   }
 
-  private let state: Locked<State> = Locked(State())
+  @usableFromInline let state: Locked<State> = Locked(State())
 
   package init() {}
 
   deinit { for observer in state.current.observers { observer.finish() } }
 
-  package var isObserved: Bool { state.withLock { !$0.observers.isEmpty } }
+  @inlinable package var isObserved: Bool { state.withLock { !$0.observers.isEmpty } }
 
   /// Builds the element only if someone is observing.
-  package func send(_ element: @autoclosure () -> Element) {
+  @inlinable package func send(_ element: @autoclosure () -> Element) {
     let observers = state.withLock { $0.observers }
     guard !observers.isEmpty else { return }
     let element = element()

@@ -1,13 +1,15 @@
 /// A value that can be read at any time, and followed.
+@usableFromInline
 package final class LiveValue<Value: Sendable & Equatable>: Sendable {
-  private struct State {
-    var value: Value
+  @usableFromInline
+  struct State {
+    @usableFromInline var value: Value
     /// Made for the first follower, and released by `end`, which ends the streams.
-    var changes: Broadcast<Value>?
+    @usableFromInline var changes: Broadcast<Value>?
     var hasEnded: Bool = false
   }
 
-  private let state: Locked<State>
+  @usableFromInline let state: Locked<State>
 
   package init(_ value: Value) { state = Locked(State(value: value)) }
 
@@ -29,7 +31,7 @@ package final class LiveValue<Value: Sendable & Equatable>: Sendable {
     return changes.stream(buffering: .bufferingNewest(1), first: { transform(value) }, transform)
   }
 
-  package func set(_ value: Value) {
+  @inlinable package func set(_ value: Value) {
     let changes = state.withLock { state in
       defer { state.value = value }
       return state.value == value ? nil : state.changes

@@ -5,13 +5,14 @@ import Foundation
 /// `@unchecked Sendable`: every access to the value holds the lock.
 @usableFromInline
 package struct Locked<Value>: @unchecked Sendable {
-  private final class Storage: ManagedBuffer<Value, pthread_mutex_t> {
-    deinit { withUnsafeMutablePointerToElements { _ = pthread_mutex_destroy($0) } }
+  @usableFromInline
+  final class Storage: ManagedBuffer<Value, pthread_mutex_t> {
+    @inlinable deinit { withUnsafeMutablePointerToElements { _ = pthread_mutex_destroy($0) } }
   }
 
   @usableFromInline let storage: ManagedBuffer<Value, pthread_mutex_t>
 
-  package init(_ value: Value) {
+  @inlinable package init(_ value: Value) {
     storage = Storage.create(minimumCapacity: 1) { _ in value }
     storage.withUnsafeMutablePointerToElements { _ = pthread_mutex_init($0, mutexAttributes) }
   }
@@ -37,7 +38,8 @@ package struct Locked<Value>: @unchecked Sendable {
 }
 
 /// Our locks are held for far less time than a sleep and a wake take, so on Linux a thread spins briefly first.
-private nonisolated(unsafe) let mutexAttributes: UnsafePointer<pthread_mutexattr_t>? = {
+/// Without that, a small request takes about 4% more CPU time.
+@usableFromInline nonisolated(unsafe) let mutexAttributes: UnsafePointer<pthread_mutexattr_t>? = {
   #if canImport(Glibc)
   let attributes = UnsafeMutablePointer<pthread_mutexattr_t>.allocate(capacity: 1)
   pthread_mutexattr_init(attributes)

@@ -1,12 +1,12 @@
 import Foundation
 import TestSupport
 import Testing
+import TideoverSupport
 
 @testable import Tideover
 
 #if canImport(FoundationNetworking)
 import FoundationNetworking
-import TideoverSupport
 #endif
 
 struct URLTests {

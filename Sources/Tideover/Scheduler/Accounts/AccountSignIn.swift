@@ -65,6 +65,8 @@ struct AccountSignIn {
   private(set) var snapshot: SignInSnapshot
   private(set) var attemptsInFlight: Int = 0
 
+  /// Kept beside the snapshot, since every attempt asks, and reading it from there would copy the credentials.
+  private var isPassword: Bool
   private var rejectedGeneration: Int = -1
   /// The newest generation that a server has accepted, and the latest attempt that it accepted.
   private var acceptedGeneration: Int = -1
@@ -76,11 +78,14 @@ struct AccountSignIn {
   private var reportedVersion: Int = -1
   private var hadCommandsAwaitingLogin: Bool = false
 
-  init(_ snapshot: SignInSnapshot) { self.snapshot = snapshot }
+  init(_ snapshot: SignInSnapshot) {
+    self.snapshot = snapshot
+    isPassword = snapshot.credentials?.isPassword == true
+  }
 
   var isUsable: Bool { snapshot.phase == .ready && snapshot.generation > rejectedGeneration }
   /// Whether it is a password that no server has accepted yet. One command at a time tries it, to avoid a lockout.
-  var isOnTrial: Bool { !isProved && snapshot.credentials?.isPassword == true }
+  var isOnTrial: Bool { !isProved && isPassword }
 
   var availability: Availability {
     guard isUsable else { return snapshot.phase == .needsLogin ? .needsLogin : .awaited }
@@ -94,6 +99,7 @@ struct AccountSignIn {
     let old = snapshot
     guard new.version > old.version else { return nil }
     snapshot = new
+    isPassword = new.credentials?.isPassword == true
     if new.boundary != old.boundary { return .accountChanged }
     guard let failure = new.failure, failure.number != old.failure?.number else { return .credentialsChanged }
     return .signInFailed(failure.cause.shared)
@@ -131,7 +137,7 @@ struct AccountSignIn {
     record.generation = attempt.generation
     record.lastStarted = lastStarted
     // Wrong passwords are the user's to get right, however many it takes.
-    if snapshot.credentials?.isPassword != true {
+    if !isPassword {
       record.total += 1
       record.fruitless = record.lastAccepted == lastAccepted ? record.fruitless + 1 : 1
       record.lastAccepted = lastAccepted

@@ -40,7 +40,7 @@ struct Accounts {
   /// Notes that an account's snapshot has changed, or the commands that wait for it.
   mutating func review(_ id: AccountID) { toReview.add(id) }
 
-  mutating func takeAccountToReview() -> AccountID? { toReview.take(where: table.contains) }
+  mutating func takeAccountToReview() -> AccountID? { toReview.take { table.contains($0) } }
 
   mutating func queueAdded(_ queue: QueueID, to id: AccountID) { table[id].queues.insert(queue) }
 

@@ -19,6 +19,7 @@ struct Admission {
     var rank: Rank = .last
     var waitingSince: Instant = 0
     var readiness: Readiness?
+    var isWaiting: Bool = false
     var holdsSlot: Bool = false
     var isActivity: Bool = false
   }
@@ -141,13 +142,15 @@ struct Admission {
   mutating func countWait(of command: CommandID, from time: Instant) {
     guard let id = places[command].group else { return }
     places[command].waitingSince = time
+    places[command].isWaiting = true
     groups[id].setWaiting(command, Rank(value: time, serial: places[command].rank.serial), &groupPositions)
     groupChanged(id)
   }
 
   /// A running command no longer counts in an incident, or toward a bounded wait.
   mutating func stopWaiting(_ command: CommandID) {
-    guard let id = places[command].group else { return }
+    guard places[command].isWaiting, let id = places[command].group else { return }
+    places[command].isWaiting = false
     groups[id].setWaiting(command, nil, &groupPositions)
     groupChanged(id)
   }
@@ -232,7 +235,7 @@ struct Admission {
   // MARK: What follows
 
   /// A held group whose commands have changed, which matters to its incident and its bounded wait.
-  mutating func takeChangedHeldGroup() -> GroupID? { changedHeldGroups.take(where: groups.contains) }
+  mutating func takeChangedHeldGroup() -> GroupID? { changedHeldGroups.take { groups.contains($0) } }
 
   /// The caller must act on it before asking again, or it gets the same answer.
   mutating func nextAction(at now: Instant) -> Action? {
@@ -276,7 +279,7 @@ struct Admission {
 
   /// A hanging group goes behind all others, so beyond its share it gets only slots that nobody else wants.
   private func openRank(of id: GroupID) -> Rank? {
-    guard let rank = groups[id].next?.rank else { return nil }
+    guard groups[id].queuedCount > 0, let rank = groups[id].next?.rank else { return nil }
     return isHanging(id) ? Rank(value: .infinity, serial: rank.serial) : rank
   }
 

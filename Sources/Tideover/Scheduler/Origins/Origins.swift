@@ -32,8 +32,6 @@ struct Origins {
 
   func contains(_ id: OriginID) -> Bool { table.contains(id) }
 
-  func id(of origin: Origin) -> OriginID? { idsByOrigin[origin] }
-
   /// Whether the cause of an incident is still there.
   func isOngoing(_ scope: IncidentScope) -> Bool {
     guard case .origin(let origin) = scope, let id = idsByOrigin[origin] else {
@@ -60,7 +58,9 @@ struct Origins {
   mutating func review(_ id: OriginID) { toReview.add(id) }
 
   mutating func commandArrived(at origin: Origin, isExplicit: Bool, at now: Instant) -> OriginID {
-    guard let id = idsByOrigin[origin] else {
+    // Most apps have one origin, and comparing with it is far cheaper than hashing.
+    let only = table.count == 1 && table[table.ids[0]].origin == origin ? table.ids[0] : nil
+    guard let id = only ?? idsByOrigin[origin] else {
       let id = table.insert(OriginHealth(origin, policy: policy))
       idsByOrigin[origin] = id
       return id
@@ -119,7 +119,7 @@ struct Origins {
     return action
   }
 
-  mutating func takeOriginToReview() -> OriginID? { toReview.take(where: table.contains) }
+  mutating func takeOriginToReview() -> OriginID? { toReview.take { table.contains($0) } }
 
   /// Sets the origin's timer, and returns its probe if one is due.
   mutating func dueProbe(at id: OriginID, candidates: [Probe.Candidate], at now: Instant) -> Probe? {

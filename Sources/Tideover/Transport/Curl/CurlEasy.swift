@@ -19,7 +19,7 @@ final class CurlEasy {
   private static let hastyConnectMilliseconds: Int = 500
 
   let handle: UnsafeMutableRawPointer
-  @exclusivity(unchecked) private(set) var transfer: CurlTransfer?
+  private(set) var transfer: CurlTransfer?
   private(set) var pool: ConnectionPool?
   /// Whether its transfer may be waiting for another's connection, to share it.
   private(set) var waitsForMultiplexing: Bool = false

@@ -34,12 +34,12 @@ final class CurlMulti: @unchecked Sendable {
   /// What libcurl was last told of `idleLimit`.
   private var poolSize: Int = 0
   private var lastNetworkChange: Double = -.infinity
-  @exclusivity(unchecked) private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
+  private var active: [UnsafeMutableRawPointer: CurlEasy] = [:]
   /// The transfers that have gathered bytes for their sinks in this turn.
-  @exclusivity(unchecked) private var unflushed: [CurlTransfer] = []
-  @exclusivity(unchecked) private var idle: [CurlEasy] = []
+  private var unflushed: [CurlTransfer] = []
+  private var idle: [CurlEasy] = []
   /// The tasks whose transfers have ended in this turn.
-  @exclusivity(unchecked) private var ended: [CurlTransfer.Waiter] = []
+  private var ended: [CurlTransfer.Waiter] = []
   /// When libcurl wants to be called, in nanoseconds of uptime.
   private var timer: UInt64?
 

@@ -14,6 +14,8 @@ enum CurlTrace: Equatable {
 
   /// Only the start of a line is matched, since a server or an app can put any text further on.
   init?(_ line: Bytes) {
+    // Most lines repeat a header of the request, and their first letter is enough to pass them over.
+    guard line.first?.isOne(of: "U[rCI") == true else { return nil }
     if let (stream, _) = Self.number(after: "Using Stream ID: ", in: line) {
       self = .openedStream(stream)
     } else if let (stream, rest) = Self.number(after: "[HTTP/2] [", in: line),
