@@ -60,7 +60,8 @@ struct SenderTests {
   @Test func aTokenThatExpiresWhenNewIsNotRenewedInALoop() async throws {
     harness.transport.script { _ in .json(#"{"reason":"ExpiredProviderToken"}"#, status: 403) }
     try await sender.send(push, to: Self.devices(50)) { #expect($0.advice == .fixSetUp) }
-    #expect(tokenCount == 2 && harness.transport.requests.count == 51)
+    #expect(tokenCount == 2)
+    #expect(harness.transport.requests.count == 51)
   }
 
   @Test func fanOutTakesOnlyAWindowAheadOfItsReports() async throws {

@@ -37,7 +37,8 @@ struct StandInTests {
     #expect(results.prefix(5).map(\.advice) == [nil, .retryLater, .retryLater, .dropDevice, .dropDevice])
     #expect(results.prefix(5).map(\.isInDoubt) == [false, false, true, false, false])
     let log = try apns.log()
-    #expect(log.count == 1000 && Set(log.map(\.connection)).count == 1)
+    #expect(log.count == 1000)
+    #expect(Set(log.map(\.connection)).count == 1)
     #expect(Set(log.map { $0.headers["authorization"] }).count == 1)
   }
 
@@ -51,7 +52,8 @@ struct StandInTests {
     let results = try await send(fates: (0..<400).map { $0 == 150 ? 403 : 200 }, with: sender())
     #expect(results.allSatisfy { $0.isAccepted })
     let log = try apns.log()
-    #expect(log.count { $0.status == 200 } == 400 && log.contains { $0.status == 403 })
+    #expect(log.count { $0.status == 200 } == 400)
+    #expect(log.contains { $0.status == 403 })
     #expect(Set(log.map { $0.headers["authorization"] }).count == 2)
   }
 
@@ -72,7 +74,8 @@ struct StandInTests {
 
   @Test func anotherKeyIsASetUpFault() async throws {
     let result = try await send(fates: [200], with: sender(pem: PushServer.makeKey(in: Folder())))[0]
-    #expect(result.reason == "InvalidProviderToken" && result.advice == .fixSetUp)
+    #expect(result.reason == "InvalidProviderToken")
+    #expect(result.advice == .fixSetUp)
   }
 
   @Test func certificateSignsInAndHeadersArrive() async throws {
@@ -88,7 +91,8 @@ struct StandInTests {
     push.collapseID = "feed"
     push.expiry = Date(timeIntervalSince1970: 1_900_000_000.5)
     let result = try await sender.send(push, to: DeviceToken(PushServer.token(1)))
-    #expect(result.isAccepted && result.id == push.id?.uuidString.lowercased())
+    #expect(result.isAccepted)
+    #expect(result.id == push.id?.uuidString.lowercased())
     let entry = try #require(apns.log().first)
     #expect(entry.body == #"{"aps":{"content-available":1},"feed":"news"}"#)
     let names = ["authorization", "apns-push-type", "apns-priority", "apns-collapse-id", "apns-expiration"]

@@ -19,7 +19,8 @@ struct NetworkTests {
       #expect(service == BonjourService(name: "Café 0", type: Self.type))
 
       let resolved = try await Bonjour.resolve(service)
-      #expect(resolved.host == "peer.local" && resolved.port == 8000)
+      #expect(resolved.host == "peer.local")
+      #expect(resolved.port == 8000)
       #expect(resolved.addresses == ["192.0.2.2", "2001:db8::2"])
       var txt: TXTRecord = ["path": "a=b", "flag": nil, "empty": ""]
       txt.set("bin", data: Data([0xFF]))
@@ -27,7 +28,8 @@ struct NetworkTests {
 
       let server = try Child(Lab.onOtherHost + ["/usr/bin/python3", "-m", "http.server", "-b", "192.0.2.2", "8000"])
       let page = try await CommandQueue(baseURL: resolved.baseURL()).run(Request<String>.get("/"))
-      #expect(page.contains("Directory listing") && server.status == nil)
+      #expect(page.contains("Directory listing"))
+      #expect(server.status == nil)
 
       let states = Recording(Bonjour.watch(service))
       try await eventually { !states.elements.isEmpty }
@@ -38,7 +40,8 @@ struct NetworkTests {
       #expect(batches.elements.count == 2)
       // Records are replaced and withdrawn one by one, so the number of states depends on timing.
       let seen = states.elements
-      #expect(seen.first?.txt == txt && zip(seen, seen.dropFirst()).allSatisfy { $0 != $1 })
+      #expect(seen.first?.txt == txt)
+      #expect(zip(seen, seen.dropFirst()).allSatisfy { $0 != $1 })
     }
   }
 
@@ -54,7 +57,8 @@ struct NetworkTests {
         }
         return try await group.reduce(into: []) { $0 += [$1] }
       }
-      #expect(ports.sorted() == Array(8000..<8120) && peer.status == nil)
+      #expect(ports.sorted() == Array(8000..<8120))
+      #expect(peer.status == nil)
     }
   }
 
@@ -65,9 +69,12 @@ struct NetworkTests {
       let batches = Recording(Bonjour.browse("_lab._sub._http._tcp"))
       try await eventually { !batches.elements.isEmpty }
       let resolved = try await Bonjour.resolve(batches.elements[0].added[0])
-      #expect(resolved.service.name == name && resolved.port == 81 && resolved.txt == [:])
+      #expect(resolved.service.name == name)
+      #expect(resolved.port == 81)
+      #expect(resolved.txt == [:])
       let seenByAvahi = try await Child.output(of: ["avahi-browse", "-tp", Self.type])
-      #expect(seenByAvahi.contains("IPv4") && seenByAvahi.contains("IPv6"))
+      #expect(seenByAvahi.contains("IPv4"))
+      #expect(seenByAvahi.contains("IPv6"))
       publisher.send(SIGTERM)
       try await eventually { batches.elements.last?.all == [] }
       #expect(batches.elements.map(\.all.count) == [1, 0])
@@ -92,7 +99,9 @@ struct NetworkTests {
       let peer = try Child(Lab.peer("offer", "1"))
       _ = try await Bonjour.resolve(BonjourService(name: "Café 0", type: Self.type), timeout: .seconds(30))
       let remote = try await Advertisement(name: "Café 0", type: Self.type, port: 1)
-      #expect(remote.name != "Café 0" && remote.name.hasPrefix("Café") && peer.status == nil)
+      #expect(remote.name != "Café 0")
+      #expect(remote.name.hasPrefix("Café"))
+      #expect(peer.status == nil)
       let first = try await Advertisement(name: "Kiosk", type: Self.type, port: 2)
       let second = try await Advertisement(name: "Kiosk", type: Self.type, port: 3)
       #expect(try await Bonjour.resolve(BonjourService(name: second.name, type: Self.type)).port == 3)
@@ -108,13 +117,16 @@ struct NetworkTests {
       try await Lab.killDaemon()
 
       let error = await #expect(throws: BonjourError.self) { for try await _ in Bonjour.browse(Self.type) {} }
-      #expect(error?.kind == .noDaemon && error?.description.contains("avahi-daemon") == true)
+      #expect(error?.kind == .noDaemon)
+      #expect(error?.description.contains("avahi-daemon") == true)
       try await advertisement.update(["v": "2"])
 
       let (daemon, peer) = try (Lab.startDaemon(), Child(Lab.peer("offer", "1")))
       try await eventually { batches.elements.last?.all.map(\.name).sorted() == ["Café 0", "Kiosk"] }
       try await eventually { try await Child.output(of: Lab.peer("find", "Kiosk")) == #"(8080, b'\x03v=2')"# }
-      #expect(advertisement.failure == nil && daemon.status == nil && peer.status == nil)
+      #expect(advertisement.failure == nil)
+      #expect(daemon.status == nil)
+      #expect(peer.status == nil)
     }
   }
 

@@ -7,7 +7,10 @@ struct RecordTests {
   @Test func textRecordFollowsTheRFC() throws {
     let record = TXTRecord(data: Data("\u{3}a=1\0\u{3}A=2\u{2}=x\u{1}b\u{2}c=\u{5}d=e=f\u{9}cut".utf8))
     #expect(record == ["a": "1", "b": nil, "c": "", "d": "e=f"])
-    #expect(record["A"]?.text == "1" && record["b"] != nil && record["b"]?.value == nil && record["z"] == nil)
+    #expect(record["A"]?.text == "1")
+    #expect(record["b"] != nil)
+    #expect(record["b"]?.value == nil)
+    #expect(record["z"] == nil)
     #expect(try TXTRecord(data: record.encoded()) == record)
     #expect(try TXTRecord().encoded() == Data([0]))
     #expect(try (["k": String(repeating: "x", count: 253)] as TXTRecord).encoded().count == 256)
@@ -18,7 +21,8 @@ struct RecordTests {
     let error = await #expect(throws: BonjourError.self) {
       try await Advertisement(name: "A", type: "_http._tcp", port: 80, txt: [key: String(repeating: "x", count: size)])
     }
-    #expect(error?.kind == .invalidInput && error?.description.contains(word) == true)
+    #expect(error?.kind == .invalidInput)
+    #expect(error?.description.contains(word) == true)
   }
 
   @Test(arguments: ["", "http", "_http", "http._tcp", "_._tcp", "_a b._tcp", "_http._sctp", "_http._tcp..", "_a._tcp,"])

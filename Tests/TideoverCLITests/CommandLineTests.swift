@@ -33,7 +33,8 @@ struct CommandLineTests {
   @Test(arguments: ["demo", "send", "batch", "watch"])
   func everyCommandHasHelp(name: String) async throws {
     let run = try await tide(name, "--help")
-    #expect(run.status == 0 && run.output.hasPrefix("usage: tide \(name)"))
+    #expect(run.status == 0)
+    #expect(run.output.hasPrefix("usage: tide \(name)"))
   }
 
   @Test func sendPrintsTheBodyAndExitsByOutcome() async throws {
@@ -41,9 +42,12 @@ struct CommandLineTests {
       $0.path == "/lost" ? .drop : .respond(.json($0.bodyText, status: $0.path == "/no" ? 404 : 200))
     }
     let good = try await tide("-XPUT", "send", "\(server.url)", "-d", "a=1", "--data=@-", input: "b=2")
-    #expect(good.status == 0 && good.output == "a=1&b=2" && server.requests.last?.method == .put)
+    #expect(good.status == 0)
+    #expect(good.output == "a=1&b=2")
+    #expect(server.requests.last?.method == .put)
     let refused = try await tide("send", "--json", #"{"title":"Gone"}"#, "\(server.url)/no")
-    #expect(refused.status == 1 && refused.errors.contains("Gone (HTTP status 404)"))
+    #expect(refused.status == 1)
+    #expect(refused.errors.contains("Gone (HTTP status 404)"))
     #expect(try await tide("send", "-d", "", "\(server.url)/lost").status == 3)
   }
 
@@ -56,8 +60,11 @@ struct CommandLineTests {
     let run = try await tide("batch", "-", "--base", "\(server.url)", input: file)
     let lines = try run.lines()
     #expect(["1", "2", "3", "4"].map { lines[$0]?.outcome } == ["failed", "succeeded", "unknown", "failed"])
-    #expect(lines["2"]?.body == "{}" && lines["2"]?.attempts == 1 && lines["1"]?.status == 409)
-    #expect(run.status == 3 && server.requests.map(\.path) == ["/1", "/2", "/3"])
+    #expect(lines["2"]?.body == "{}")
+    #expect(lines["2"]?.attempts == 1)
+    #expect(lines["1"]?.status == 409)
+    #expect(run.status == 3)
+    #expect(server.requests.map(\.path) == ["/1", "/2", "/3"])
   }
 
   @Test func anInterruptStillReportsEveryTrueOutcome() async throws {
@@ -68,7 +75,8 @@ struct CommandLineTests {
     try await eventually { server.requests.count == 1 }
     child.send(SIGINT)
     let lines = try await child.finished().lines()
-    #expect(["1", "2", "3"].map { lines[$0]?.outcome } == ["unknown", "failed", "failed"] && child.status == 3)
+    #expect(["1", "2", "3"].map { lines[$0]?.outcome } == ["unknown", "failed", "failed"])
+    #expect(child.status == 3)
   }
 
   @Test func aTerminalGetsOneRetryPromptAndOneLogin() async throws {
@@ -97,7 +105,8 @@ struct CommandLineTests {
       try await terminal.type(password, after: "Password:", times: round + 1)
     }
     #expect(try await child.finished().status == 0 && child.lines().count == 50)
-    #expect(terminal.count(of: "Retry or Cancel?") == 2 && terminal.count(of: "opensesame") == 0)
+    #expect(terminal.count(of: "Retry or Cancel?") == 2)
+    #expect(terminal.count(of: "opensesame") == 0)
     #expect(folder.text("credentials").contains(#""access_token":"new""#))
   }
 }

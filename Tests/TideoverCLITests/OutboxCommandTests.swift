@@ -45,7 +45,8 @@ struct OutboxCommandTests {
     let states = try await states()
     let applied = ledger.current
     let unknown = states.values.count { $0 == "unknown" }
-    #expect(Set(applied).count == applied.count && states.count == 200)
+    #expect(Set(applied).count == applied.count)
+    #expect(states.count == 200)
     #expect(states.allSatisfy { id, state in state == "unknown" || (state == "succeeded" && applied.contains(id)) })
     #expect(
       isKeyed ? unknown == 0 && status == 0 : (5...40).contains(unknown) && status == 3, "\(unknown), \(status as Any)")
@@ -72,7 +73,9 @@ struct OutboxCommandTests {
     }
     let conflict = try await tide(
       "outbox", "add", store, "-", input: #"{"url":"http://127.0.0.1/new"}\#n{"id":"t1","url":"http://127.0.0.1/"}"#)
-    #expect(conflict.status == 2 && conflict.errors.contains("line 2") && conflict.output.isEmpty)
+    #expect(conflict.status == 2)
+    #expect(conflict.errors.contains("line 2"))
+    #expect(conflict.output.isEmpty)
     let run = try await tide("outbox", "run", store)
     #expect(
       try run.status == 3 && run.lines().mapValues(\.outcome) == ["t0": "unknown", "t1": "failed", "t2": "succeeded"])

@@ -28,10 +28,12 @@ struct ServiceCommandTests {
   @Test(.needs("Python and openssl")) func pushSendsNothingIfAnyInputIsBad() async throws {
     let apns = try await PushServer()
     let bad = try await push(apns, tokens: Data((PushServer.token(1) + "\nnope\n").utf8))
-    #expect(bad.status == 2 && bad.errors.contains("line 2"))
+    #expect(bad.status == 2)
+    #expect(bad.errors.contains("line 2"))
     let large = try await push(
       apns, tokens: Data(PushServer.token(1).utf8), payload: #"{"a":"\#(String(repeating: "é", count: 2045))"}"#)
-    #expect(large.status == 2 && large.errors.contains("4096"))
+    #expect(large.status == 2)
+    #expect(large.errors.contains("4096"))
     #expect(try apns.log().isEmpty)
   }
 

@@ -19,8 +19,10 @@ struct TransferCommandTests {
     let child = try await Child(
       [tidePath, "download", "\(server.url)", "-o", folder["f"].path], terminal: terminal.path
     ).finished()
-    #expect(
-      child.status == 0 && terminal.screen.contains("of 4.0 MB") && folder.names == ["f"] && server.requests.count == 1)
+    #expect(child.status == 0)
+    #expect(terminal.screen.contains("of 4.0 MB"))
+    #expect(folder.names == ["f"])
+    #expect(server.requests.count == 1)
   }
 
   @Test(.needsNamespaces) func aFullDiskLeavesTheOldFile() async throws {
@@ -39,9 +41,8 @@ struct TransferCommandTests {
     let server = try LoopbackServer { .respond(.json($0.bodyText)) }
     let file = try folder.write("a;b.txt", "content").path
     let run = try await tide("send", "\(server.url)", "-F", "k=v=w", "-F", "f=@\(file);type=text/x-a;filename=n")
-    #expect(
-      run.output.contains("name=\"k\"\r\n\r\nv=w\r\n")
-        && run.output.contains("filename=\"n\"\r\nContent-Type: text/x-a\r\n\r\ncontent"))
+    #expect(run.output.contains("name=\"k\"\r\n\r\nv=w\r\n"))
+    #expect(run.output.contains("filename=\"n\"\r\nContent-Type: text/x-a\r\n\r\ncontent"))
     #expect(try await tide("send", "\(server.url)", "-F", "f=@/no/such").status == 2 && server.requests.count == 1)
   }
 
@@ -51,7 +52,9 @@ struct TransferCommandTests {
     server.refuseConnections()
     #expect(try await tide("send", "\(server.url)", "--cache", folder["c"].path, "--deadline", "0.5").status == 1)
     let stale = try await tide("send", "\(server.url)", "--cache", folder["c"].path, "--allow-stale")
-    #expect(stale.status == 0 && stale.output == "feed" && stale.errors.contains("stale"))
+    #expect(stale.status == 0)
+    #expect(stale.output == "feed")
+    #expect(stale.errors.contains("stale"))
   }
 
   @Test(.needsNamespaces) func theSystemsProxyIsUsedForOtherHosts() async throws {

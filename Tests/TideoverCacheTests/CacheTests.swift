@@ -54,7 +54,9 @@ struct CacheTests {
     if seconds > 0 {
       harness.clock.advance(by: .seconds(seconds - 1))
       let cached = try await queue.run(feed.withAge())
-      #expect(cached.value == 1 && !cached.isStale && cached.age ?? .zero >= .seconds(seconds - 1))
+      #expect(cached.value == 1)
+      #expect(!cached.isStale)
+      #expect(cached.age ?? .zero >= .seconds(seconds - 1))
       harness.clock.advance(by: .seconds(1))
     }
     #expect(try await queue.run(feed) == 2)
@@ -75,7 +77,9 @@ struct CacheTests {
     try await queue.run(feed)
     harness.transport.script { _ in .status(304, ["ETag": "W/\"a\"", "Cache-Control": "max-age=60", "X-Note": "new"]) }
     let renewed = try await queue.run(Request<HTTPResponse>.get("/feed"))
-    #expect(renewed.status == 200 && renewed.text == "1" && renewed.headers["X-Note"] == "new")
+    #expect(renewed.status == 200)
+    #expect(renewed.text == "1")
+    #expect(renewed.headers["X-Note"] == "new")
     #expect(
       try await queue.run(feed) == 1
         && harness.transport.requests.map { $0.headers["If-None-Match"] } == [nil, "\"a\""])
@@ -152,7 +156,9 @@ struct CacheTests {
     let prompts = [harness.prompt(for: .offline), harness.prompt(for: .server)]
     for _ in 0..<8 {
       let cached = try await finish(feed.withAge(.staleOnFailure)).output()
-      #expect(cached.value == 1 && cached.isStale && cached.age ?? .zero >= .seconds(100))
+      #expect(cached.value == 1)
+      #expect(cached.isStale)
+      #expect(cached.age ?? .zero >= .seconds(100))
     }
     #expect(prompts.allSatisfy { $0.incidents.isEmpty })
     harness.transport.script { _ in .json("9") }
@@ -182,7 +188,8 @@ struct CacheTests {
     try await queue.run(feed)
     harness.clock.advance(by: .seconds(20))
     let cached = try await queue.run(feed.withAge())
-    #expect(cached.value == 1 && cached.isStale)
+    #expect(cached.value == 1)
+    #expect(cached.isStale)
     try await eventually { try await queue.run(feed.withAge(.cacheOnly)).value == 2 }
   }
 

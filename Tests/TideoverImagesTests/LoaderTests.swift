@@ -53,7 +53,8 @@ struct LoaderTests {
     try await eventually { other.thumbnail != nil }
     #expect(shown == [nil, nil, 2])
     binding.request = row(1)
-    #expect(shown.last == 1 && harness.paths.sorted() == ["/1", "/2"])
+    #expect(shown.last == 1)
+    #expect(harness.paths.sorted() == ["/1", "/2"])
   }
 
   @Test func aSharedLoadGoesOnUntilItsLastRowLeaves() async throws {
@@ -65,7 +66,8 @@ struct LoaderTests {
       #expect(harness.recovery.attemptsInFlight == 1)
       cell.request = nil
     }
-    #expect(harness.recovery.attemptsInFlight == 0 && harness.paths.count == 1)
+    #expect(harness.recovery.attemptsInFlight == 0)
+    #expect(harness.paths.count == 1)
     cells[0].request = row(1)
     cells[1].request = row(1, fit: 2)
     gate.open()
@@ -191,7 +193,8 @@ struct LoaderTests {
     for number in 0..<10_000 {
       wanted[number % 12] = number
       cells[number % 12].request = row(number)
-      #expect(loader.memoryBytes <= 64 * 50 && queue.recovery.attemptsInFlight <= 12)
+      #expect(loader.memoryBytes <= 64 * 50)
+      #expect(queue.recovery.attemptsInFlight <= 12)
       if number % 500 == 499 {
         try await eventually { cells.allSatisfy { $0.thumbnail != nil } }
       } else {
@@ -201,11 +204,12 @@ struct LoaderTests {
       try await eventually { queue.recovery.attemptsInFlight == 6 }
       try await queue.submit(Fetch.get("/1")).output()
     }
-    #expect(shown >= 240 && loader.memoryBytes == 64 * 50)
+    #expect(shown >= 240)
+    #expect(loader.memoryBytes == 64 * 50)
   }
 }
-#endif
 
 extension RecoveryCenter {
   fileprivate var attemptsInFlight: Int { engine.read { $0.commands.runningCount } }
 }
+#endif

@@ -38,7 +38,9 @@ struct OutboxTests {
     let second = try await open()
     #expect(try await second.output(of: "good", as: Pay.self) == 7)
     let failure = await #expect(throws: CommandFailure.self) { try await second.output(of: "bad", as: Pay.self) }
-    #expect(failure?.kind == .status && failure?.message == "No" && failure?.delivery == .refused)
+    #expect(failure?.kind == .status)
+    #expect(failure?.message == "No")
+    #expect(failure?.delivery == .refused)
     #expect(failure?.kind.message == CommandFailure.Kind.status.message, "or Wording would replace the server's words")
     #expect(try await second.discard("good").command(as: Pay.self) == Pay(name: "good"))
     #expect(try await second.states() == ["bad": .failed] && harness.paths.count == 2)
@@ -74,7 +76,9 @@ struct OutboxTests {
     harness.transport.script { _ in .json("7") }
     try await advance(open(), to: ["keyed": .succeeded, "plain": .unknown])
     let keyed = harness.transport.requests.filter { $0.path == "/keyed" }
-    #expect(keyed.count == 2 && keyed[0].headers == keyed[1].headers && keyed[0].body == keyed[1].body)
+    #expect(keyed.count == 2)
+    #expect(keyed[0].headers == keyed[1].headers)
+    #expect(keyed[0].body == keyed[1].body)
     #expect(harness.paths.count == 3)
   }
 
@@ -105,9 +109,8 @@ struct OutboxTests {
     harness.transport.script { _ in .json("7") }
     try await outbox.retry("a")
     try await outbox.reaches(["a": .succeeded, "b": .succeeded])
-    #expect(
-      harness.paths == ["/a", "/a", "/b"]
-        && Set(harness.transport.requests.map { $0.headers["Idempotency-Key"] }).count == 3)
+    #expect(harness.paths == ["/a", "/a", "/b"])
+    #expect(Set(harness.transport.requests.map { $0.headers["Idempotency-Key"] }).count == 3)
   }
 
   @Test func anEntryStaysThroughRefusalsAndTakesTheCurrentToken() async throws {
@@ -281,9 +284,8 @@ struct OutboxTests {
     try await writer.enqueue((0..<1200).map { OutboxItem(Pay(name: "\($0)"), lane: $0 % 10 == 0 ? "x" : nil) })
     try await eventually { try await writer.entries(in: [.pending], limit: 1).isEmpty }
     let numbers = harness.paths.compactMap { Int($0.dropFirst()) }
-    #expect(
-      numbers.sorted() == Array(0..<1200) && numbers.filter { $0 % 10 == 0 } == Array(stride(from: 0, to: 1200, by: 10))
-    )
+    #expect(numbers.sorted() == Array(0..<1200))
+    #expect(numbers.filter { $0 % 10 == 0 } == Array(stride(from: 0, to: 1200, by: 10)))
     withExtendedLifetime((first, second)) {}
   }
 }

@@ -16,8 +16,12 @@ struct ReceivedPushTests {
     let userInfo: [AnyHashable: Any] = ["aps": aps, "id": Int64.max, "urgent": true, "story": ["page": 1]]
     let key = LaunchKey(rawValue: "UIApplicationLaunchOptionsRemoteNotificationKey")
     let push = try #require(ReceivedPush(launchOptions: [key: userInfo]))
-    #expect(push.title?.value == "T" && push.title?.arguments == ["a", "2"] && push.body?.value == "Hello")
-    #expect(push.badge == 3 && push.sound == "ping" && push.wakesApp)
+    #expect(push.title?.value == "T")
+    #expect(push.title?.arguments == ["a", "2"])
+    #expect(push.body?.value == "Hello")
+    #expect(push.badge == 3)
+    #expect(push.sound == "ping")
+    #expect(push.wakesApp)
     let values: (Int64?, Bool?, [String: Int]?) = try (push.value("id"), push.value("urgent"), push.value("story"))
     #expect(values == (.max, true, ["page": 1]))
     #expect(ReceivedPush(launchOptions: [LaunchKey(rawValue: "other"): userInfo]) == nil)
@@ -28,7 +32,10 @@ struct ReceivedPushTests {
     for _ in 0..<200 { deep = [deep] }
     let aps: [AnyHashable: Any] = ["alert": "Plain", "badge": 1e300, "sound": 5, "category": Date(), 7: 7]
     let push = ReceivedPush(userInfo: ["aps": aps, "nan": Double.nan, "deep": deep, "ok": "yes"])
-    #expect(push.body?.value == "Plain" && push.badge == nil && push.sound == nil && push.category == nil)
+    #expect(push.body?.value == "Plain")
+    #expect(push.badge == nil)
+    #expect(push.sound == nil)
+    #expect(push.category == nil)
     #expect(try push.value("ok") == "yes")
     #expect(try push.value("nan", as: Double.self) == nil)
     #expect(ReceivedPush(json: Data(#"{"aps":[]}"#.utf8))?.wakesApp == false)

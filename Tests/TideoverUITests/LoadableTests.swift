@@ -48,7 +48,8 @@ struct LoadableTests {
     await harness.advance(by: .seconds(300))
     harness.transport.script { _ in throw TransportError.refused }
     let number = try await loaded()
-    #expect(number.phase == .stale && number.isRefreshing)
+    #expect(number.phase == .stale)
+    #expect(number.isRefreshing)
     #expect(number.age.map(Wording().text(forAge:)) == "Updated 5 min ago")
     harness.transport.script { _ in .json("2") }
     await harness.advance(by: .seconds(4))
@@ -62,7 +63,10 @@ struct LoadableTests {
     harness.transport.script { _ in .status(404) }
     let pulls = (0..<2).map { _ in Task { await number.refresh() } }
     for pull in pulls { await pull.value }
-    #expect(harness.paths.count == 2 && number.value == 1 && number.phase == .stale && number.failure?.kind == .status)
+    #expect(harness.paths.count == 2)
+    #expect(number.value == 1)
+    #expect(number.phase == .stale)
+    #expect(number.failure?.kind == .status)
   }
 
   @Test func pullingWhileOfflineLetsTheSpinnerGo() async throws {
@@ -72,7 +76,8 @@ struct LoadableTests {
     try await eventually { harness.paths.count > 1 }
     await harness.advance(by: .seconds(6))
     await pull.value
-    #expect(number.phase == .stale && number.isRefreshing)
+    #expect(number.phase == .stale)
+    #expect(number.isRefreshing)
   }
 
   @Test func aFailureWithNothingToShowCanBeTriedAgainWithoutACache() async throws {
@@ -98,7 +103,8 @@ struct LoadableTests {
     try folder.write("App/en.lproj/Tideover.strings", #""action.retry" = "Try Again"; "age.days" = "{count} d";"#)
     var wording = Wording()
     wording.bundle = try #require(Bundle(url: folder["App"]))
-    #expect(wording[.retry] == "Try Again" && wording[.cancel] == "Cancel")
+    #expect(wording[.retry] == "Try Again")
+    #expect(wording[.cancel] == "Cancel")
     #expect(wording.text(forAge: .seconds(3 * 86_400)) == "3 d")
   }
 }

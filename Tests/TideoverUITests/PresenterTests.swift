@@ -46,7 +46,9 @@ struct PresenterTests {
     let id = presenter.banner?.id
     handles += open(1)
     try await eventually { presenter.banner?.count == 51 }
-    #expect(presenter.banner?.id == id && presenter.prompt == nil && !presenter.isActive)
+    #expect(presenter.banner?.id == id)
+    #expect(presenter.prompt == nil)
+    #expect(!presenter.isActive)
     harness.heal()
     harness.connectivity.status = NetworkStatus(interface: .wifi)
     await harness.advance(by: .seconds(1))
@@ -64,7 +66,8 @@ struct PresenterTests {
     let second = open(2, "https://other.example/")
     await harness.advance(by: .seconds(3))
     try await eventually { presenter.waitingPrompts.map(\.origin?.host) == ["other.example"] }
-    #expect(presenter.prompt?.id == shown.id && shown.count == 50)
+    #expect(presenter.prompt?.id == shown.id)
+    #expect(shown.count == 50)
 
     try tap("Cancel", in: presenter)
     #expect(try await first.failures().allSatisfy { $0.wasShown })
@@ -89,7 +92,9 @@ struct PresenterTests {
     presenter.logIn(user: "u", password: "a double tap")
     #expect(presenter.prompt?.isSubmitting == true)
     try await eventually { presenter.prompt?.didFail == true }
-    #expect(presenter.prompt?.id == id && presenter.prompt?.message == "Non" && harness.paths == ["/token"])
+    #expect(presenter.prompt?.id == id)
+    #expect(presenter.prompt?.message == "Non")
+    #expect(harness.paths == ["/token"])
     presenter.logIn(user: "u", password: "right")
     try await handles.allSucceed()
     try await eventually { presenter.prompt == nil }

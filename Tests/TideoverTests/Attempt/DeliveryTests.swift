@@ -41,7 +41,8 @@ struct DeliveryTests {
   @Test(arguments: [400, 401, 403, 404, 409, 422])
   func otherRefusalsAreFinal(status: Int) async throws {
     let failure = try await Harness(replies: .success(.status(status))).makeQueue().submit(Fetch.post("/")).failure()
-    #expect(failure.delivery == .refused && failure.attempts == 1)
+    #expect(failure.delivery == .refused)
+    #expect(failure.attempts == 1)
   }
 
   @Test(
@@ -54,7 +55,9 @@ struct DeliveryTests {
     let harness = Harness(replies: .failure(.lostReply), .success(.ok))
     let handle = harness.makeQueue().submit(Fetch(HTTPRequest(method, "/")).with { $0.isRepeatable = declared })
     await harness.advance(by: .seconds(5))
-    #expect(handle.isFinished && harness.paths.count == sends && [handle].unknownCount == 2 - sends)
+    #expect(handle.isFinished)
+    #expect(harness.paths.count == sends)
+    #expect([handle].unknownCount == 2 - sends)
   }
 
   @Test(arguments: [.success(.status(403)), .success(.status(404)), .failure(.refused)] as [Reply])
@@ -81,7 +84,8 @@ struct DeliveryTests {
     await harness.advance(by: .seconds(3))
     try await prompt.answer(.cancel, in: harness)
     let failure = try await handle.failure()
-    #expect(failure.delivery == .unknown && failure.wasShown)
+    #expect(failure.delivery == .unknown)
+    #expect(failure.wasShown)
   }
 
   @Test func lostConnectionRetriesTheReadAndLeavesTheWriteUnknown() async throws {
@@ -95,7 +99,8 @@ struct DeliveryTests {
     await harness.advance(by: .seconds(10))
     try await read.output()
     #expect(try await write.failure().delivery == .unknown)
-    #expect(harness.paths.sorted() == ["/a", "/a", "/b"] && prompts.allSatisfy(\.incidents.isEmpty))
+    #expect(harness.paths.sorted() == ["/a", "/a", "/b"])
+    #expect(prompts.allSatisfy { $0.incidents.isEmpty })
   }
 
   @Test(arguments: [301, 302, 303], [.success(.status(401)), .success(.status(404)), .failure(.refused)] as [Reply])
@@ -131,7 +136,8 @@ struct DeliveryTests {
   func badRedirectsFailAtOnce(location: String, requests: Int) async throws {
     let harness = Harness(replies: .success(.status(302, ["Location": location])))
     let failure = try await harness.makeQueue().submit(Fetch.get("/")).failure()
-    #expect(failure.kind == .redirect && harness.paths.count == requests)
+    #expect(failure.kind == .redirect)
+    #expect(harness.paths.count == requests)
   }
 
   struct Wrapper: Middleware {

@@ -27,7 +27,9 @@ struct IdempotencyTests {
     }
     for _ in 0..<2 { try await finish(request, in: harness).output() }
     let sent = harness.transport.requests.map { ($0.headers["X-Key"] ?? "") + $0.bodyText }
-    #expect(Set(sent.prefix(4)).count == 1 && Set(sent).count == 2 && sent.allSatisfy { $0.hasPrefix("\"") })
+    #expect(Set(sent.prefix(4)).count == 1)
+    #expect(Set(sent).count == 2)
+    #expect(sent.allSatisfy { $0.hasPrefix("\"") })
   }
 
   @Test func noKeyIsSentUnlessDeclaredAndAHandSetOneProvesNothing() async throws {
@@ -39,7 +41,8 @@ struct IdempotencyTests {
 
   @Test func aFirstConflictIsARefusal() async throws {
     let failure = try await finish(keyed(), in: Harness(replies: .success(.status(409)))).failure()
-    #expect(failure.delivery == .refused && failure.attempts == 1)
+    #expect(failure.delivery == .refused)
+    #expect(failure.attempts == 1)
   }
 
   @Test(arguments: [false, true])
@@ -53,7 +56,8 @@ struct IdempotencyTests {
   func aServerErrorIsReplayedOnlyIfDeclared(replays: Bool) async throws {
     let harness = Harness(replies: .success(.status(500)), .success(.json("1")))
     let handle = await finish(keyed { $0.replaysAfterServerError = replays }, in: harness)
-    #expect(handle.isFinished && harness.paths.count == (replays ? 2 : 1))
+    #expect(handle.isFinished)
+    #expect(harness.paths.count == (replays ? 2 : 1))
   }
 
   @Test func aServerThatReplaysWith409WorksOnceDeclared() async throws {
@@ -68,7 +72,8 @@ struct IdempotencyTests {
         == 7)
     let undeclared = Harness(replies: .failure(.lostReply), .success(.json("7", status: 409)))
     let failure = try await finish(keyed(), in: undeclared).failure()
-    #expect(failure.delivery == .unknown && failure.attempts < 30)
+    #expect(failure.delivery == .unknown)
+    #expect(failure.attempts < 30)
   }
 
   @Test func anExpiredKeyIsNotReplayed() async throws {
@@ -109,7 +114,9 @@ struct IdempotencyTests {
     #expect(try await (prompt.appears().command as? Fetch)?.http.url == "/pay")
     try await prompt.answer(answer, in: harness)
     await harness.advance(by: .seconds(5))
-    #expect(handle.isFinished && harness.paths.count == sends && [handle].unknownCount == unknown)
+    #expect(handle.isFinished)
+    #expect(harness.paths.count == sends)
+    #expect([handle].unknownCount == unknown)
   }
 
   @Test func appliedWithNoOutputToGiveSaysSo() async throws {
@@ -144,7 +151,8 @@ struct IdempotencyTests {
       #expect(try await handle.output()["confirmation"] != nil && handle.attempts >= 2)
     }
     let failure = try await transfer("refused").failure()
-    #expect(failure.delivery == .refused && failure.message == "Balance too low")
+    #expect(failure.delivery == .refused)
+    #expect(failure.message == "Balance too low")
     #expect(
       try await queue.run(Request<[String: Int]>.get("/")) == Dictionary(uniqueKeysWithValues: names.map { ($0, 1) }))
     withExtendedLifetime(server) {}

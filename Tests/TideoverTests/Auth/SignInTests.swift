@@ -44,7 +44,8 @@ struct SignInTests {
       $0.transport = harness.transport
     }
     try await (queue.submit(20) { .post("/\($0)") } + elsewhere.submit(20) { .get("/\($0)") }).allSucceed()
-    #expect(refreshes == 1 && store.load()?.refreshToken == "r2")
+    #expect(refreshes == 1)
+    #expect(store.load()?.refreshToken == "r2")
   }
 
   @Test func lateUnauthorizedStartsNoSecondRefresh() async throws {
@@ -85,7 +86,8 @@ struct SignInTests {
     try await harness.advance(inStepsOf: .milliseconds(100)) { rounds.current.count == 2 }
     try await handles.allSucceed()
     #expect(rounds.current.map(\.failure.message) == ["Please sign in.", "invalid_grant"])
-    #expect(harness.paths.prefix(2) == ["/token", "/token"] && harness.paths.count == 12)
+    #expect(harness.paths.prefix(2) == ["/token", "/token"])
+    #expect(harness.paths.count == 12)
     #expect(try await auth.account == "A")
   }
 
@@ -99,7 +101,8 @@ struct SignInTests {
     try await eventually { incident.waitingCount == 19 }
     try await prompt.answer(.cancel, in: harness)
     #expect(try await Array(handles[1...]).failures().allSatisfy { $0.wasShown && !$0.isWriteInDoubt })
-    #expect(refreshes == 1 && prompt.incidents.count == 1)
+    #expect(refreshes == 1)
+    #expect(prompt.incidents.count == 1)
   }
 
   @Test(arguments: [200, 400])
@@ -144,7 +147,8 @@ struct SignInTests {
       return server.reply(to: request)
     }
     try await queue.submit(Fetch.get("/")).output()
-    #expect(prompt.incidents.isEmpty && refreshes == (duringRefresh ? 1 : 0))
+    #expect(prompt.incidents.isEmpty)
+    #expect(refreshes == (duringRefresh ? 1 : 0))
   }
 
   @Test func anErrorCodeRoutedToSignInRecoversLikeA401() async throws {
@@ -179,7 +183,8 @@ struct SignInTests {
     harness.transport.script { server.reply(to: $0) }
     harness.connectivity.status = NetworkStatus(interface: .wifi)
     try await handles.allSucceed()
-    #expect(logins.current == 1 && notice.incidents.count == 1)
+    #expect(logins.current == 1)
+    #expect(notice.incidents.count == 1)
   }
 
   @Test(arguments: [false, true])
@@ -250,7 +255,8 @@ struct SignInTests {
     try await queue.submit(5) { .get("/\($0)") }.allSucceed()
     await harness.advance(by: .seconds(1))
     #expect(try await admin.failure().response?.status == 401)
-    #expect(refreshes == 1 && prompt.incidents.isEmpty)
+    #expect(refreshes == 1)
+    #expect(prompt.incidents.isEmpty)
   }
 
   @Test func aRejectedPasswordIsSentExactlyOnce() async throws {
@@ -292,7 +298,8 @@ struct SignInTests {
     #expect(try await queue.submit(Fetch.get("/")).failure().kind == .storage)
     store.isLocked.exchange(false)
     try await queue.submit(Fetch.get("/")).output()
-    #expect(prompt.incidents.isEmpty && complaints.current == 1)
+    #expect(prompt.incidents.isEmpty)
+    #expect(complaints.current == 1)
   }
 
   @Test func otherSchemesPlugIn() async throws {

@@ -53,7 +53,8 @@ struct DecodingTests {
   ])
   func payloadFailuresNameTheCause(body: String, cause: String) async throws {
     let failure = try await run(Request<[User]>.get("/"), .json(body)).failure()
-    #expect(failure.layer == .payload && failure.attempts == 1)
+    #expect(failure.layer == .payload)
+    #expect(failure.attempts == 1)
     #expect(failure.failureReason?.contains(cause) == true, "\(failure)")
   }
 
@@ -71,8 +72,11 @@ struct DecodingTests {
       #"{"title":"No credit","detail":"It costs 50","type":7}"#, status: 403,
       headers: ["Content-Type": "application/problem+json"])
     let failure = try await run(Fetch.post("/"), reply).failure()
-    #expect(failure.layer == .http && failure.delivery == .refused && failure.response?.status == 403)
-    #expect(failure.problem?.title == "No credit" && failure.problem?.type == nil)
+    #expect(failure.layer == .http)
+    #expect(failure.delivery == .refused)
+    #expect(failure.response?.status == 403)
+    #expect(failure.problem?.title == "No credit")
+    #expect(failure.problem?.type == nil)
     #expect(failure.localizedDescription == "No credit: It costs 50")
   }
 
@@ -90,8 +94,10 @@ struct DecodingTests {
     ] as [(String, String?, String)])
   func envelopeErrorIsARefusalEvenUnderA200(body: String, code: String?, message: String) async throws {
     let failure = try await run(Request<User>.post("/"), .json(body), envelope: Envelope()).failure()
-    #expect(failure.layer == .application && failure.delivery == .refused)
-    #expect(failure.applicationError?.code == code && failure.message == message)
+    #expect(failure.layer == .application)
+    #expect(failure.delivery == .refused)
+    #expect(failure.applicationError?.code == code)
+    #expect(failure.message == message)
   }
 
   @Test(arguments: ["", #""error":null,"#, #""error":{},"#, #""error":false,"#, #""error":{"code":null},"#])
@@ -116,7 +122,8 @@ struct DecodingTests {
 
   @Test func portalPageIsNoSuccessForAWriteWithNoOutput() async throws {
     let failure = try await run(Request<Void>.post("/"), .json("<html>"), envelope: Envelope()).failure()
-    #expect(failure.layer == .payload && failure.delivery == .unknown)
+    #expect(failure.layer == .payload)
+    #expect(failure.delivery == .unknown)
   }
 
   @Test func errorTextHidesSecretsThatTheServerQuotes() async throws {
@@ -124,6 +131,8 @@ struct DecodingTests {
     let failure = try await run(request, .json(#"{"message":"bad s3cr3t-token\u001b[2J"}"#, status: 401)).failure()
     var text = ""
     dump(failure, to: &text)
-    #expect(failure.message == "bad <hidden> [2J" && !text.contains("s3cr3t") && !text.contains("querysecret"))
+    #expect(failure.message == "bad <hidden> [2J")
+    #expect(!text.contains("s3cr3t"))
+    #expect(!text.contains("querysecret"))
   }
 }

@@ -21,7 +21,8 @@ struct RoutingTableTests {
     ] as [([Bool], NetworkStatus.Interface?)])
   func theBestDefaultRouteWithACarrierNamesTheInterface(running: [Bool], interface: NetworkStatus.Interface?) {
     let status = table(running: running).status { "INTERFACE=\($0)\nDEVTYPE=\($0)\n" }
-    #expect(status.interface == interface && status.isExpensive == (interface == .cellular))
+    #expect(status.interface == interface)
+    #expect(status.isExpensive == (interface == .cellular))
   }
 
   @Test func aLocalNetworkAloneIsOffline() {

@@ -74,7 +74,9 @@ struct URLTests {
     let foundation = try URLRequest(request, baseURL: URL(string: "https://h/v1"))
     #expect(foundation.url?.absoluteString == "https://h/v1/a?q%5B%5D=b%2Bc")
     let back = try HTTPRequest(foundation)
-    #expect(back.method == .put && back.body?.data == Data("hi".utf8) && back.headers["x-a"] == "1")
+    #expect(back.method == .put)
+    #expect(back.body?.data == Data("hi".utf8))
+    #expect(back.headers["x-a"] == "1")
     #expect(back.headers["Content-Type"] == "text/plain; charset=utf-8")
   }
 
@@ -94,6 +96,7 @@ struct URLTests {
       .post, "https://u:hunter2@h/a?key=hunter2", headers: ["X-Key": "hunter2"], body: .text("hunter2"))
     var text = "\(request) \(request.headers)"
     dump((request, Credentials.bearer("hunter2", refreshToken: "hunter2", account: "a")), to: &text)
-    #expect(text.contains("POST https://h/a") && !text.contains("hunter2"))
+    #expect(text.contains("POST https://h/a"))
+    #expect(!text.contains("hunter2"))
   }
 }

@@ -38,7 +38,8 @@ struct QueueTests {
     let handles = priorities.map { path, priority in queue.submit(Fetch.get(path).with { $0.priority = priority }) }
     handles[4].priority = .high
     await harness.settle()
-    #expect(harness.paths.isEmpty && queue.isPaused)
+    #expect(harness.paths.isEmpty)
+    #expect(queue.isPaused)
     queue.resume()
     try await handles.allSucceed()
     #expect(harness.paths == ["/c", "/e", "/b", "/d", "/a"])
@@ -76,7 +77,8 @@ struct QueueTests {
     #expect(harness.paths == ["/first"])
     gate.open()
     let failure = try await last.failure()
-    #expect(failure.kind == .prerequisite && failure.delivery == .notSent)
+    #expect(failure.kind == .prerequisite)
+    #expect(failure.delivery == .notSent)
     #expect((failure.underlying as? CommandFailure)?.response?.status == 404)
     #expect(harness.paths == ["/first", "/second", "/bad"])
   }
@@ -105,7 +107,8 @@ struct QueueTests {
     queue.cancelAll()
     await #expect(throws: CancellationError.self) { try await read.value }
     let failure = try await write.failure()
-    #expect(failure.kind == .cancelled && failure.delivery == .unknown)
+    #expect(failure.kind == .cancelled)
+    #expect(failure.delivery == .unknown)
   }
 
   @Test func eachCommandCompletesOnceWhateverRaces() async throws {
@@ -127,7 +130,9 @@ struct QueueTests {
     let marker = queue.submit(Fetch.get("/"))
     var ids: [Int] = []
     for await completion in completions.prefix(while: { $0.id != marker.id }) { ids.append(completion.id) }
-    #expect(ids.count == 2000 && Set(ids).count == 2000 && queue.activityCount == 0)
+    #expect(ids.count == 2000)
+    #expect(Set(ids).count == 2000)
+    #expect(queue.activityCount == 0)
   }
 
   @Test func anAttemptTimesOutAfterTwentySeconds() async throws {
@@ -137,7 +142,8 @@ struct QueueTests {
     #expect(!handle.isFinished)
     await harness.advance(by: .milliseconds(100))
     let failure = try await handle.failure()
-    #expect(failure.kind == .timeout && failure.delivery == .unknown)
+    #expect(failure.kind == .timeout)
+    #expect(failure.delivery == .unknown)
   }
 
   @Test func deadlineIncludesWaitingAndReportsTheLastRealFailure() async throws {

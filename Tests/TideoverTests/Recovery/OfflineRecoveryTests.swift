@@ -28,7 +28,8 @@ struct OfflineRecoveryTests {
     harness.connectivity.status = NetworkStatus(interface: .cellular)
     try await handles.allSucceed()
     try await eventually { incident.waitingCount == 0 }
-    #expect(notice.incidents.count == 1 && server.incidents.isEmpty)
+    #expect(notice.incidents.count == 1)
+    #expect(server.incidents.isEmpty)
   }
 
   @Test func aLaterOutageGetsANewNotice() async throws {

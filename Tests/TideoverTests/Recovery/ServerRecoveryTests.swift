@@ -24,14 +24,17 @@ struct ServerRecoveryTests {
     var handles = [harness.makeQueue(), harness.makeQueue()].flatMap { $0.submit(25) { .get("/a/\($0)") } }
     await harness.advance(by: .seconds(20))
     let incident = try await prompt.appears()
-    #expect(incident.waitingCount == 50 && incident.origin == Origin(Harness.baseURL))
+    #expect(incident.waitingCount == 50)
+    #expect(incident.origin == Origin(Harness.baseURL))
     handles.removeLast().cancel()
     try await eventually { incident.waitingCount == 49 }
     #expect(harness.paths.count < 17 + 20)
     harness.heal()
     await harness.advance(by: .seconds(3))
     try await handles.allSucceed()
-    #expect(prompt.incidents.count == 1 && prompt.dismissals == 1 && incident.waitingCount == 0)
+    #expect(prompt.incidents.count == 1)
+    #expect(prompt.dismissals == 1)
+    #expect(incident.waitingCount == 0)
     #expect(await [events.next()?.isOpen, events.next()?.isOpen] == [true, false])
   }
 
@@ -43,7 +46,8 @@ struct ServerRecoveryTests {
     harness.heal()
     await harness.advance(by: .seconds(5))
     try await handles.allSucceed()
-    #expect(prompt.incidents.isEmpty && harness.paths.suffix(10) == (0..<10).map { "/\($0)" })
+    #expect(prompt.incidents.isEmpty)
+    #expect(harness.paths.suffix(10) == (0..<10).map { "/\($0)" })
   }
 
   @Test func retryAsksAgainOnlyIfItDidNotHelp() async throws {
@@ -71,7 +75,8 @@ struct ServerRecoveryTests {
     #expect(try await handles.failures().allSatisfy { $0.wasShown && $0.kind == .refused && $0.delivery == .notSent })
     queue.submit(Fetch.get("/"))
     await harness.advance(by: .seconds(1))
-    #expect(prompt.incidents.count == 1 && unshown.current == 0)
+    #expect(prompt.incidents.count == 1)
+    #expect(unshown.current == 0)
     await harness.advance(by: .seconds(2))
     #expect(try await prompt.appears(2).round == 1)
   }
@@ -107,7 +112,8 @@ struct ServerRecoveryTests {
     await harness.advance(by: .seconds(29))
     #expect(!handles[1].isFinished)
     await harness.advance(by: .seconds(30))
-    #expect(!handles[0].isFinished && handles[1].isFinished)
+    #expect(!handles[0].isFinished)
+    #expect(handles[1].isFinished)
     await harness.advance(by: .seconds(2))
     #expect(try await handles.failures().map(\.wasShown) == [true, false])
     try await eventually { heard.current.map(\.kind) == [.refused] }
@@ -122,7 +128,8 @@ struct ServerRecoveryTests {
     await harness.advance(by: .seconds(3))
     #expect(try await [own.appears().waitingCount, shared.appears().waitingCount] == [2, 3])
     try await own.answer(.cancel, in: harness)
-    #expect(handles.map(\.isFinished) == [true, true, false, false, false] && shared.dismissals == 0)
+    #expect(handles.map(\.isFinished) == [true, true, false, false, false])
+    #expect(shared.dismissals == 0)
   }
 
   @Test func serverErrorCountsAgainstItsCommandOnly() async throws {
@@ -182,7 +189,8 @@ struct ServerRecoveryTests {
     let handles = harness.makeQueue { $0.maxConcurrentCommands = 1 }.submit(500) { _ in Fetch(HTTPRequest(method, "/"))
     }
     await harness.advance(by: .seconds(8))
-    #expect(handles.allSatisfy { $0.isFinished } && prompt.incidents.isEmpty)
+    #expect(handles.allSatisfy { $0.isFinished })
+    #expect(prompt.incidents.isEmpty)
     if method == .get { try await handles.allSucceed() }
   }
 
@@ -265,6 +273,7 @@ struct ServerRecoveryTests {
     let handle = harness.makeQueue().submit(Fetch.get("/"))
     await harness.advance(by: .seconds(3))
     let failure = try await handle.failure()
-    #expect(failure.kind == .damagedReply && failure.attempts == 8)
+    #expect(failure.kind == .damagedReply)
+    #expect(failure.attempts == 8)
   }
 }

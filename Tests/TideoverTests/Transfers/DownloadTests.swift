@@ -45,7 +45,9 @@ struct DownloadTests {
     var last: TransferProgress?
     for await progress in handle.progress { last = progress }
     #expect(try await Data(contentsOf: handle.value.file) == Self.old && folder.names == ["file"])
-    #expect(last?.completedBytes == 400_000 && last?.fraction == 1 && server.requests.count >= 14)
+    #expect(last?.completedBytes == 400_000)
+    #expect(last?.fraction == 1)
+    #expect(server.requests.count >= 14)
     #expect(server.requests.last?.headers["If-Range"] == "\"1\"")
   }
 
@@ -96,9 +98,9 @@ struct DownloadTests {
     try folder.write("file", "precious")
     let server = try LoopbackServer { _ in .cut(Self.reply(Self.old, tag: tag), after: 1000) }
     #expect(try await download(from: server).failure().kind == .damagedReply)
-    #expect(
-      server.requests.allSatisfy { $0.headers["Range"] == nil } && folder.names == ["file"]
-        && folder.text("file") == "precious")
+    #expect(server.requests.allSatisfy { $0.headers["Range"] == nil })
+    #expect(folder.names == ["file"])
+    #expect(folder.text("file") == "precious")
   }
 
   @Test(arguments: TransportKind.allCases)
@@ -124,7 +126,8 @@ struct DownloadTests {
       #"{"version":1,"source":"2cceabc339ebd16b","answeredBy":"82be9fa37702e549","entityTag":"\"1\"","size":6}"#)
     let harness = Harness { Self.reply(Data("...def".utf8), from: Self.start(of: $0)) }
     try await harness.makeQueue().run(Download("/file", to: folder["file"]))
-    #expect(folder.text("file") == "abcdef" && folder.names == ["file"])
+    #expect(folder.text("file") == "abcdef")
+    #expect(folder.names == ["file"])
   }
 
   @Test func aSteadyDownloadOutlastsItsTimeoutAndAStalledOneDoesNot() async throws {
@@ -151,7 +154,8 @@ struct DownloadTests {
     download.options.isRepeatable = false
     let failure = try await harness.makeQueue { $0.transport = Trickle(clock: harness.clock) }.submit(download)
       .failure()
-    #expect(failure.kind == .timeout && harness.clock.now == .seconds(213))
+    #expect(failure.kind == .timeout)
+    #expect(harness.clock.now == .seconds(213))
   }
 
   @Test func anErrorPageOrAFailedCheckLeavesTheOldFile() async throws {
@@ -162,7 +166,8 @@ struct DownloadTests {
     download.validate = { _ in throw TestFailure("not a map") }
     #expect(try await queue.submit(download).failure().message == "Gone")
     #expect(try await queue.submit(download).failure().layer == .payload)
-    #expect(folder.names == ["file"] && folder.text("file") == "precious")
+    #expect(folder.names == ["file"])
+    #expect(folder.text("file") == "precious")
   }
 
   @Test(arguments: ["missing/file", ".", "/dev/null"])

@@ -46,7 +46,8 @@ struct StreamTests {
       $0.timeout = .seconds(5)
     }
     let stream = try await queue.stream(HTTPRequest(.get, "/old"))
-    #expect(stream.head.url?.path == "/new" && stream.totalBytes == count << 16)
+    #expect(stream.head.url?.path == "/new")
+    #expect(stream.totalBytes == count << 16)
     var before = -1
     try await eventually {
       try await Task.sleep(for: .milliseconds(200))
@@ -56,7 +57,8 @@ struct StreamTests {
     if TransportKind.exact.contains(kind) { #expect(sent.current < count / 2) }
     var offset = 0
     for try await data in stream {
-      #expect(data.first == piece[offset % piece.count] && data.last == piece[(offset + data.count - 1) % piece.count])
+      #expect(data.first == piece[offset % piece.count])
+      #expect(data.last == piece[(offset + data.count - 1) % piece.count])
       offset += data.count
     }
     #expect(offset == count << 16)
@@ -72,7 +74,9 @@ struct StreamTests {
       HTTPRequest(.get, "/"))
     var received = Data()
     let failure = await #expect(throws: CommandFailure.self) { for try await data in stream { received += data } }
-    #expect(failure?.kind == .damagedReply && received == Data("123".utf8) && server.requests.count == 2)
+    #expect(failure?.kind == .damagedReply)
+    #expect(received == Data("123".utf8))
+    #expect(server.requests.count == 2)
   }
 
   @Test func aPausedStreamDoesNotTimeOutAndDroppingItFreesItsSlot() async throws {

@@ -47,12 +47,15 @@ struct UploadTests {
     }.submit(
       Fetch.post("/", body: body))
     for await progress in handle.progress {
-      #expect(progress.isUpload && progress.totalBytes == body.count)
+      #expect(progress.isUpload)
+      #expect(progress.totalBytes == body.count)
       seen.append(progress.completedBytes)
     }
     try await handle.output()
     let bodies = server.requests.filter { $0.path == "/" }.map { $0.body?.data }
-    #expect(bodies.count == 2 && bodies[0] == bodies[1] && bodies[0]?.range(of: photo) != nil)
+    #expect(bodies.count == 2)
+    #expect(bodies[0] == bodies[1])
+    #expect(bodies[0]?.range(of: photo) != nil)
     // A body can be acknowledged all at once, so an attempt may report nothing but its total.
     let attempts = transport.counts.current
     #expect(attempts.map(\.last) == [body.count, body.count])
@@ -89,7 +92,9 @@ struct UploadTests {
     let failure = try await CommandQueue(baseURL: server.url) { $0.transport = kind.make() }.submit(
       Fetch.post("/", body: body)
     ).failure()
-    #expect(failure.kind == .storage && failure.delivery == .notSent && server.requests.isEmpty)
+    #expect(failure.kind == .storage)
+    #expect(failure.delivery == .notSent)
+    #expect(server.requests.isEmpty)
   }
 
   @Test func aFileThatChangesWhileItIsReadNeverEnds() throws {
@@ -117,7 +122,8 @@ struct UploadTests {
     try form.add("big", file: folder.write("reçu 写真.txt", text))
     try form.add("empty", file: folder.write("empty", ""))
     let echo = try await queue.run(Request<Echo>.post("/post", body: .multipart(form)))
-    #expect(echo.form == ["note": "a+b é"] && echo.files == ["big": text, "empty": ""])
+    #expect(echo.form == ["note": "a+b é"])
+    #expect(echo.files == ["big": text, "empty": ""])
     for body in [try .file(folder["reçu 写真.txt"]), HTTPBody.text(text)] {
       #expect(try await queue.run(Request<Echo>.put("/put", body: body)).data == text)
     }

@@ -63,9 +63,12 @@ struct ConformanceTests {
     for method in methods {
       let body: HTTPBody? = [.post, .put, .patch].contains(method) ? .data(bytes) : nil
       let response = try await transport.send(method, server.url, headers: ["X-A": "1"], body: body)
-      #expect(response.status == 201 && response.headers["x-b"] == "2" && response.body == body?.data ?? Data())
+      #expect(response.status == 201)
+      #expect(response.headers["x-b"] == "2")
+      #expect(response.body == body?.data ?? Data())
     }
-    #expect(server.requests.map(\.method) == methods && server.requests.allSatisfy { $0.headers["X-A"] == "1" })
+    #expect(server.requests.map(\.method) == methods)
+    #expect(server.requests.allSatisfy { $0.headers["X-A"] == "1" })
     #expect(server.connectionCount == 1)
   }
 
@@ -141,10 +144,13 @@ struct ConformanceTests {
     let forged = await #expect(throws: TransportError.self) {
       try await kind.make().send(.get, server.url, headers: ["A": "1\r\nB: 2"])
     }
-    #expect(forged?.kind == .invalidRequest && server.requests.isEmpty)
+    #expect(forged?.kind == .invalidRequest)
+    #expect(server.requests.isEmpty)
     server.refuseConnections()
     let error = try await kind.make().error(from: server)
-    #expect(error.kind == .refused && error.stage == .notSent && error.code != 0)
+    #expect(error.kind == .refused)
+    #expect(error.stage == .notSent)
+    #expect(error.code != 0)
   }
 
   @Test(arguments: TransportKind.allCases)

@@ -18,8 +18,10 @@ struct CurlTransportTests {
     let head =
       "HTTP/1.1 103 Early\r\nA: early\r\n\r\nHTTP/1.1 200\nA:1\nB: x\n y\na:  2 \nTransfer-Encoding: chunked\nC: "
     let response = try await reply(to: Data(head.utf8) + [0xE9] + Data("\n\n1\r\nz\r\n0\r\nA: trailer\r\n\r\n".utf8))
-    #expect(response.headers.values(for: "A") == ["1", "2"] && response.headers["B"] == "x y")
-    #expect(response.headers["C"] == "é" && response.text == "z")
+    #expect(response.headers.values(for: "A") == ["1", "2"])
+    #expect(response.headers["B"] == "x y")
+    #expect(response.headers["C"] == "é")
+    #expect(response.text == "z")
   }
 
   @Test(arguments: [
@@ -55,7 +57,8 @@ struct CurlTransportTests {
     let requests = server.requests
     #expect(requests.map { "\($0.method) \($0.bodyText)" } == ["GET query", "POST ", "GET "])
     #expect(requests.map { $0.headers["X-Empty"] } == ["", nil, nil])
-    #expect(requests[1].headers["Content-Type"] == nil && requests[1].headers["Content-Length"] == "0")
+    #expect(requests[1].headers["Content-Type"] == nil)
+    #expect(requests[1].headers["Content-Length"] == "0")
   }
 
   @Test func aThousandWritesUnderFaultsAreNeverDoubledOrMisreported() async throws {
@@ -72,7 +75,8 @@ struct CurlTransportTests {
     for (index, handle) in handles.enumerated() where (try? await handle.value) != nil {
       #expect(ledger.current.contains("/\(index)"))
     }
-    #expect(server.requests.count == 1000 && handles.unknownCount == faults.current)
+    #expect(server.requests.count == 1000)
+    #expect(handles.unknownCount == faults.current)
   }
 }
 #endif

@@ -22,7 +22,8 @@ struct RealServerTests {
     let values = ["a": "a+b c", "when": "2025-01-01T00:00:00+02:00", "odd &=": "写真 100%;"]
     let echo = try await queue.run(
       Request<Echo>.post("/post", query: Parameters(values), body: .form(Parameters(values))))
-    #expect(echo.args == values && echo.form == values)
+    #expect(echo.args == values)
+    #expect(echo.form == values)
     #expect(try await queue.run(Request<Echo>.patch("/patch", json: ["n": 1])).json == ["n": 1])
     for path in ["/gzip", "/deflate", "/redirect/5", "/absolute-redirect/2"] {
       try await queue.run(Request<Echo>.get(path))

@@ -26,7 +26,9 @@ struct SecurityTests {
     try await queue(server) { $0.pinnedKeys = ["elsewhere": [other]] }.run(Fetch.get("/1k"))
     for pins in [[other], []] {
       let failure = try await queue(server) { $0.pinnedKeys = ["127.0.0.1": pins] }.submit(Fetch.post("/")).failure()
-      #expect(failure.kind == .tls && failure.delivery == .notSent && failure.failureReason?.contains("pinned") == true)
+      #expect(failure.kind == .tls)
+      #expect(failure.delivery == .notSent)
+      #expect(failure.failureReason?.contains("pinned") == true)
     }
     // What Apple platforms hash.
     #expect(
@@ -70,7 +72,8 @@ struct SecurityTests {
     #expect(try await through("ada:secret@").run(Request<String>.get("\(plain.url())")).contains("tinyproxy"))
     #expect(try await through("ada:secret@").run(Fetch.get("/1k")).count == 1024)
     let failure = try await through("").submit(Fetch.post("/")).failure()
-    #expect(failure.delivery == .notSent && failure.failureReason?.contains("407") == true)
+    #expect(failure.delivery == .notSent)
+    #expect(failure.failureReason?.contains("407") == true)
     withExtendedLifetime((plain, secure, proxy)) {}
   }
 
@@ -91,8 +94,8 @@ struct SecurityTests {
     ])
     #expect(echoed.hasPrefix("--request|PUT|--header|X-Key: secret's|"))
     #expect(echoed.hasSuffix("|--data-raw|\(nasty)|--globoff|--url|http://h/a[1]?key=secret&secret|"))
-    #expect(
-      !request.curlCommand().contains("secret") && request.curlCommand().hasSuffix("'http://h/a[1]?key=hidden&hidden'"))
+    #expect(!request.curlCommand().contains("secret"))
+    #expect(request.curlCommand().hasSuffix("'http://h/a[1]?key=hidden&hidden'"))
   }
 }
 #endif

@@ -8,6 +8,8 @@ struct RunningAttempt {
   private static let slowestBytesPerSecond: Double = 1000
   /// An attempt that has moved nothing for this long counts as stalled. Few working endpoints think for longer.
   private static let stallTime: Double = 5
+  /// Movement in this last part of its timeout counts as recent. Replies that share a slow link move in turns.
+  private static let recentShareOfTimeout: Double = 0.5
 
   let startedAt: Instant
   let startedAtInWorld: WorldInstant
@@ -41,7 +43,9 @@ struct RunningAttempt {
   func hasTimedOut(at now: Instant) -> Bool { timesOutAt <= now }
 
   /// Whether bytes were still crossing lately. If it timed out, it was then too slow, and not dead.
-  func wasMoving(at now: Instant) -> Bool { hasMovedTwice && now - lastMovedAt <= timeout / 2 + Self.interruptGrace }
+  func wasMoving(at now: Instant) -> Bool {
+    hasMovedTwice && now - lastMovedAt <= timeout * Self.recentShareOfTimeout + Self.interruptGrace
+  }
 
   /// The part of its timeout that it has used.
   func shareOfTimeout(at now: Instant) -> Double { (now - startedAt) / timeout }
