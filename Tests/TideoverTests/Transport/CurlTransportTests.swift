@@ -66,6 +66,8 @@ struct CurlTransportTests {
     let ledger = Locked<[String]>([])
     let faults = Locked(0)
     let server = try LoopbackServer { request in
+      // Several faults in a row are followed by a probe.
+      guard request.method == .post else { return .respond(.ok) }
       let roll = random.withLock { $0.next() % 10 }
       if roll != 0 { ledger.append(request.path) }
       if roll < 2 { faults.increment() }
@@ -75,7 +77,7 @@ struct CurlTransportTests {
     for (index, handle) in handles.enumerated() where (try? await handle.value) != nil {
       #expect(ledger.current.contains("/\(index)"))
     }
-    #expect(server.requests.count == 1000)
+    #expect(server.requests.count { $0.method == .post } == 1000)
     #expect(handles.unknownCount == faults.current)
   }
 }
