@@ -87,6 +87,9 @@ public final class Harness: Sendable {
   /// app has started itself are not waited for.
   ///
   /// It gives up after ten real seconds in which nothing happened, as when a script waits for something other than a
-  /// gate, or after two minutes in all.
-  public func settle() async { await clock.tracker.waitUntilIdle() }
+  /// gate, or after two minutes in all. Time spent waiting for a thread, as in a busy parallel run, does not count.
+  public func settle() async {
+    var wait = IdleWait(for: clock.tracker)
+    await wait.run()
+  }
 }
