@@ -53,7 +53,7 @@ struct IdleWait {
   private func becomesIdleWithinInterval() async -> Bool {
     let moment = tracker.nextIdleMoment()
     guard moment.result == nil else { return true }
-    DispatchQueue.global().asyncAfter(deadline: .now() + interval / .seconds(1)) { moment.fail(CancellationError()) }
+    DispatchQueue.global().asyncAfter(deadline: .now() + interval.seconds) { moment.fail(CancellationError()) }
     return (try? await moment.valueUnlessCancelled()) != nil
   }
 }
