@@ -18,7 +18,7 @@ public struct CachePolicy: Sendable, Hashable {
 }
 
 extension CommandOptions {
-  /// How a GET uses the queue's cache. Any policy but the default needs the queue to have one.
+  /// How a read uses the queue's cache. Any policy but the default needs the queue to have one.
   public var cachePolicy: CachePolicy {
     get { settings[PolicySetting.self]?.policy ?? .followProtocol }
     set { settings[PolicySetting.self] = newValue == .followProtocol ? nil : PolicySetting(policy: newValue) }
@@ -26,7 +26,7 @@ extension CommandOptions {
 }
 
 extension CommandQueue.Configuration {
-  /// The cache for this queue's GETs, which its writes invalidate.
+  /// The cache for this queue's reads, which its writes invalidate.
   public var cache: HTTPCache? {
     get { settings[CacheSetting.self]?.cache }
     set { settings[CacheSetting.self] = newValue.map(CacheSetting.init) }

@@ -1,8 +1,8 @@
 import Tideover
 import TideoverSupport
 
-/// A queue's cache, as the queue keeps it. It gives GETs a stage that uses the cache, and writes one that invalidates it.
-struct CacheSetting: StageMaker {
+/// A queue's cache, as the queue keeps it. It gives reads a stage that uses the cache, and writes one that invalidates it.
+struct CacheSetting: StageMaker, ChangeFollower {
   /// A request with one of these does its own validation or ranges.
   private static let headersOfOwnBusiness: [String] = [
     "Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since",
@@ -14,13 +14,15 @@ struct CacheSetting: StageMaker {
 
   func makeStage(for command: any SubmittedCommand) -> (any CommandStage)? {
     let request = command.request
-    guard !request.method.isWrite else { return InvalidationStage(cache: cache) }
+    guard !request.method.isWrite || command.isCacheable else { return InvalidationStage(cache: cache) }
     guard command.isCacheable, !command.needsServer else { return nil }
     let isOwnBusiness =
       Self.headersOfOwnBusiness.contains(where: request.headers.contains)
-      || CacheControl(request.headers).has("no-store") || request.body != nil
+      || CacheControl(request.headers).has("no-store") || (request.body != nil && !command.options.isRead)
     return isOwnBusiness && command.options.cachePolicy != .cacheOnly ? nil : CacheStage(cache, command)
   }
+
+  func follow(_ change: ChangeLog.Change) { cache.follow(change) }
 }
 
 /// A command's cache policy, as its options keep it. It makes no stage, and only refuses a policy that cannot be followed.
@@ -31,7 +33,7 @@ struct PolicySetting: StageMaker {
 
   func makeStage(for command: any SubmittedCommand) throws -> (any CommandStage)? {
     guard command.needsServer || (command.isCacheable && command.queue.configuration.cache != nil) else {
-      throw InvalidRequest("A cache policy needs a GET, and a queue with a cache.")
+      throw InvalidRequest("A cache policy needs a GET or a declared read, and a queue with a cache.")
     }
     return nil
   }
@@ -49,5 +51,13 @@ private struct InvalidationStage: CommandStage {
 }
 
 extension SubmittedCommand {
-  fileprivate var isCacheable: Bool { request.method == .get && options.isRepeatable != false }
+  fileprivate var isCacheable: Bool { options.allowsCaching(of: request) }
+}
+
+extension CommandOptions {
+  /// Whether a request is a GET, or a declared read whose body is in memory.
+  package func allowsCaching(of request: HTTPRequest) -> Bool {
+    guard !isWrite(request.method) else { return false }
+    return request.method == .get || (request.method.isWrite && (request.body == nil || request.body?.data != nil))
+  }
 }

@@ -2,7 +2,7 @@ import Foundation
 import Tideover
 import TideoverSupport
 
-/// Takes one GET through the cache: look up, revalidate or share, store, and fall back.
+/// Takes one read through the cache: look up, revalidate or share, store, and fall back.
 final class CacheStage: CommandStage, StoredReplySource {
   private struct State {
     var key: ReplyStore.Key?
@@ -21,6 +21,8 @@ final class CacheStage: CommandStage, StoredReplySource {
   private let cache: HTTPCache
   private let command: any SubmittedCommand
   private let policy: CachePolicy
+  private let topics: Set<String>
+  private let resource: Data
   private let state: Locked<State> = Locked(State())
   private let waitsWithoutSlot: Locked<Int> = Locked(0)
 
@@ -28,6 +30,8 @@ final class CacheStage: CommandStage, StoredReplySource {
     self.cache = cache
     self.command = command
     policy = command.options.cachePolicy
+    topics = command.options.topics
+    resource = Data(resourceOf: command.request)
   }
 
   var lookup: (any StoredReplySource)? { self }
@@ -38,7 +42,7 @@ final class CacheStage: CommandStage, StoredReplySource {
     // With nobody signed in there is nobody whose replies to look at.
     if command.authenticator == nil || identity != nil {
       let key = join(account: identity?.account, credentials: identity?.credentials).key
-      if policy != .reload { stored = await cache.store.reply(key, for: command.request, at: now) }
+      if policy != .reload { stored = await cache.store.reply(key, for: command.request, topics: topics, at: now) }
       state.withLock { $0.stored = stored }
     }
     if let stored, await serve(stored, offer) { return false }
@@ -56,7 +60,8 @@ final class CacheStage: CommandStage, StoredReplySource {
       state.wasConfirmed = false
       return state.stored
     }
-    guard let stored, let conditional = stored.conditional(request) else {
+    // On any other method, a validator is a precondition, and a match is answered with 412.
+    guard request.method == .get, let stored, let conditional = stored.conditional(request) else {
       return try await send(request)
     }
     let response = try await send(conditional)
@@ -93,7 +98,7 @@ final class CacheStage: CommandStage, StoredReplySource {
     var reply = StoredReply(response, to: command.request, requested: began, received: now)
     // The jar adds its header later than this can see.
     if command.queue.configuration.cookies != nil, reply?.varyNames.contains("cookie") == true { reply = nil }
-    await cache.store.set(reply, key, for: command.request) { !fetch.isInvalidated }
+    await cache.store.set(reply, key, for: command.request, topics: fetch.topics) { !fetch.isInvalidated }
     endTurn(with: response)
   }
 
@@ -161,10 +166,11 @@ final class CacheStage: CommandStage, StoredReplySource {
     let headers = command.request.headers
     // Credentials that name no account could be anyone's, so their token stands for them.
     let owner = [account, account == "" ? credentials?.token : nil, headers["Authorization"], headers["Cookie"]]
-    let key = ReplyStore.Key(url: command.request.url, owner: owner)
+    let key = ReplyStore.Key(url: resource, owner: Data(digestOf: owner))
     let current = state.current
     if current.key == key, let fetch = current.fetch { return (key, fetch) }
     let (fetch, membership) = cache.join(key.url, .init(owner: key.owner, headers: headers, policy: policy))
+    fetch.add(topics)
     state.exchange(State(key: key, fetch: fetch, membership: membership))
     return (key, fetch)
   }

@@ -15,6 +15,7 @@ public struct Cached<Value: Sendable>: Sendable {
 struct CacheNote: Sendable {
   let age: Double
   let isStale: Bool
+  let freshness: Freshness
 }
 
 /// Another command, whose output comes with its age.

@@ -1,4 +1,5 @@
 import Foundation
+import Tideover
 
 #if os(Linux)
 internal import CCrypto
@@ -18,5 +19,15 @@ extension Data {
   }
 
   /// Names a list of values without revealing them. No header or URL can hold the separators.
-  init(digestOf parts: [String?]) { self = Data(parts.map { $0 ?? "\0" }.joined(separator: "\n").utf8).sha256 }
+  package init(digestOf parts: [String?]) { self = Data(parts.map { $0 ?? "\0" }.joined(separator: "\n").utf8).sha256 }
+
+  /// Names what a request asks for. A plain GET is known by its URL alone, which is how writes name it too.
+  package init(resourceOf request: HTTPRequest) {
+    guard request.method != .get || request.body != nil else {
+      self.init(digestOf: [request.url])
+      return
+    }
+    let body = request.body?.data?.sha256.base64EncodedString()
+    self.init(digestOf: [request.url, request.method.rawValue, request.headers["Content-Type"], body])
+  }
 }

@@ -19,7 +19,7 @@ public final class HTTPCache: Sendable {
     public var revalidatesInBackground: Bool = true
   }
 
-  /// What makes two GETs identical.
+  /// What makes two reads identical.
   struct Identity: Hashable {
     let owner: Data
     let headers: HTTPHeaders
@@ -31,6 +31,7 @@ public final class HTTPCache: Sendable {
 
   /// By the digest of their URL.
   private let fetches: Locked<[Data: [(identity: Identity, fetch: SharedFetch, members: Int)]]> = Locked([:])
+  private let changeCount: Locked<Int> = Locked(0)
 
   /// Makes a cache in `folder`, which is created when it is first needed.
   public init(folder: URL, configure: (inout Configuration) -> Void = { _ in }) {
@@ -52,13 +53,20 @@ public final class HTTPCache: Sendable {
   /// Joins the open fetch for a request, or starts one. Ending the registration leaves it.
   func join(_ url: Data, _ identity: Identity) -> (SharedFetch, Registration) {
     let fetch = fetches.withLock { fetches in
-      guard let index = fetches[url]?.firstIndex(where: { $0.identity == identity && $0.fetch.isOpen }) else {
-        let fetch = SharedFetch()
-        fetches[url, default: []].append((identity, fetch, 1))
-        return fetch
+      let count = changeCount.current
+      if let index = fetches[url]?.firstIndex(where: { $0.identity == identity && $0.fetch.isOpen }),
+        let open = fetches[url]?[index].fetch
+      {
+        guard open.changeCount != count else {
+          fetches[url]?[index].members += 1
+          return open
+        }
+        // It began before a write. If its reply came last, it would replace the newer one.
+        open.invalidate()
       }
-      fetches[url]?[index].members += 1
-      return fetches[url]?[index].fetch ?? SharedFetch()
+      let fetch = SharedFetch(changeCount: count)
+      fetches[url, default: []].append((identity, fetch, 1))
+      return fetch
     }
     let membership = Registration { [fetches] in
       fetches.withLock { fetches in
@@ -69,6 +77,18 @@ public final class HTTPCache: Sendable {
       }
     }
     return (fetch, membership)
+  }
+
+  /// After any change, no read joins a fetch from before it. What has one of its topics is stale as well.
+  func follow(_ change: ChangeLog.Change) {
+    changeCount.withLock { $0 += 1 }
+    guard !change.topics.isEmpty else { return }
+    fetches.withLock { fetches in
+      for entry in fetches.values.joined() where !entry.fetch.topics.isDisjoint(with: change.topics) {
+        entry.fetch.invalidate()
+      }
+    }
+    store.invalidate(topics: change.topics)
   }
 
   /// A write may have changed what these URLs hold.

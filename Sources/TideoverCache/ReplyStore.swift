@@ -11,11 +11,6 @@ final class ReplyStore: @unchecked Sendable {
   struct Key: Hashable, Sendable {
     let url: Data
     let owner: Data
-
-    init(url: String, owner: [String?]) {
-      self.url = Data(digestOf: [url])
-      self.owner = Data(digestOf: owner)
-    }
   }
 
   /// docs/cache.md explains each column; a change needs a new version and a migration.
@@ -35,7 +30,7 @@ final class ReplyStore: @unchecked Sendable {
       CREATE TRIGGER removed AFTER DELETE ON replies BEGIN
         UPDATE total SET size = size - old.size; DELETE FROM bodies WHERE id = old.id;
       END;
-      """)
+      """, migrations: [{ try $0.script(TopicTable.schema) }])
 
   private let file: URL
   private let maxBytes: Int
@@ -50,7 +45,7 @@ final class ReplyStore: @unchecked Sendable {
   var size: Int { get async { await use { try $0.integer("SELECT size FROM total") } ?? 0 } }
 
   /// The newest reply whose `Vary` matches the request.
-  func reply(_ key: Key, for request: HTTPRequest, at now: Date) async -> StoredReply? {
+  func reply(_ key: Key, for request: HTTPRequest, topics: Set<String>, at now: Date) async -> StoredReply? {
     await use { database -> StoredReply? in
       let ids = try database.rows(
         "SELECT id, vary, variant FROM replies WHERE url = ? AND owner = ? ORDER BY id DESC", .blob(key.url),
@@ -68,17 +63,25 @@ final class ReplyStore: @unchecked Sendable {
       ) { Self.reply($0, url: request.url) }
       // With a full disk, the reply is still good.
       _ = try? database.run("UPDATE replies SET used = ? WHERE id = ?", .real(now.timeIntervalSince1970), .integer(id))
-      return replies.first ?? nil
+      var reply = replies.first ?? nil
+      // If it was stored without one of these topics, a change to that topic has passed it by.
+      if try !TopicTable(database: database).covers(topics, at: key.url) { reply?.isInvalid = true }
+      return reply
     } ?? nil
   }
 
   /// Replaces what matches the request, or with nil only removes it. `isWanted` is asked in turn with invalidations.
-  func set(_ reply: StoredReply?, _ key: Key, for request: HTTPRequest, if isWanted: @escaping @Sendable () -> Bool)
+  func set(
+    _ reply: StoredReply?, _ key: Key, for request: HTTPRequest, topics: Set<String>,
+    if isWanted: @escaping @Sendable () -> Bool
+  )
     async
   {
     await use { [maxBytes] database in
       guard isWanted() else { return }
       try database.transaction {
+        let topicTable = TopicTable(database: database)
+        let earlierTopics = try topicTable.digests(at: key.url)
         let names = reply?.varyNames ?? []
         let vary = names.joined(separator: ",")
         let variant = Self.variant(of: request, names)
@@ -98,6 +101,7 @@ final class ReplyStore: @unchecked Sendable {
             throw DatabaseError(.damaged, "Its total is wrong.")
           }
         }
+        try topicTable.add(topics, to: earlierTopics, at: key.url)
         try database.run(
           """
           INSERT INTO replies (url, owner, vary, variant, size, used, requested, received, status, redirected_to, headers,
@@ -122,6 +126,11 @@ final class ReplyStore: @unchecked Sendable {
   /// For every account, since they may all be looking at the same thing.
   func invalidate(_ urls: [Data]) async {
     await use { for url in urls { try $0.run("UPDATE replies SET is_invalid = 1 WHERE url = ?", .blob(url)) } }
+  }
+
+  /// It takes effect ahead of any later lookup.
+  func invalidate(topics: Set<String>) {
+    queue.async { [self] in _ = try? TopicTable(database: open()).invalidate(topics) }
   }
 
   func removeAll() async { await use { try $0.script("DELETE FROM replies; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)") } }

@@ -2,7 +2,7 @@ import Foundation
 import Tideover
 import TideoverSupport
 
-/// The identical GETs that are unfinished at one time. One attempt goes out, and its validated reply serves them all.
+/// The identical reads that are unfinished at one time. One attempt goes out, and its validated reply serves them all.
 ///
 /// A failure is not shared: the next command takes its turn, so that each gets its own recovery.
 final class SharedFetch: Sendable {
@@ -13,9 +13,20 @@ final class SharedFetch: Sendable {
     var isInvalidated: Bool = false
   }
 
-  private let state: Locked<State> = Locked(State())
+  /// How many changes the cache had heard of when it began.
+  let changeCount: Int
 
-  /// Whether a command submitted now may still join.
+  private let state: Locked<State> = Locked(State())
+  private let named: Locked<Set<String>> = Locked([])
+
+  init(changeCount: Int) { self.changeCount = changeCount }
+
+  /// The topics of all its commands.
+  var topics: Set<String> { named.current }
+
+  func add(_ topics: Set<String>) { if !topics.isEmpty { named.withLock { $0.formUnion(topics) } } }
+
+  /// Whether it has no reply yet, and is still of use.
   var isOpen: Bool { state.withLock { $0.reply == nil && !$0.isInvalidated } }
 
   /// Whether a write has overtaken it, so that its reply must not be stored.

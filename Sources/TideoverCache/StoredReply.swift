@@ -70,8 +70,15 @@ struct StoredReply: Sendable {
   func served(at now: Date) -> HTTPResponse {
     var served = response
     served.headers["Age"] = "\(Int(min(age(at: now), 2_147_483_648)))"
-    served.notes[CacheNote.self] = CacheNote(age: age(at: now), isStale: staleness(at: now) >= 0)
+    served.notes[CacheNote.self] = CacheNote(
+      age: age(at: now), isStale: staleness(at: now) >= 0, freshness: freshness(at: now))
     return served
+  }
+
+  func freshness(at now: Date) -> Freshness {
+    Freshness(
+      age: Duration(clampingSeconds: age(at: now)), timeLeft: Duration(clampingSeconds: max(-staleness(at: now), 0)),
+      isInvalid: isInvalid || now < received - 1)
   }
 
   /// Returns nil if it has no validator.

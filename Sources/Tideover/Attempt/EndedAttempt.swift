@@ -23,7 +23,7 @@ struct EndedAttempt: AttemptReport {
   }
 
   var changedURLs: [String] {
-    guard plan.request.method.isWrite, record.delivery == .unknown else { return [] }
+    guard plan.request.method.isWrite, !plan.isDeclaredRead, record.delivery == .unknown else { return [] }
     let named = ["Location", "Content-Location"].map { name in
       response?.headers[name].flatMap { try? plan.url.resolving($0) }
     }

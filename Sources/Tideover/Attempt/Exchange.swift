@@ -150,6 +150,7 @@ final class Exchange: Sendable {
     let hasLostKey = hop.leftOrigin && hasWriteMethod && setting.replayGuard != nil
     context.restartRule = hasLostKey ? .never : setting.permit.restartRule
     context.isDeclaredWrite = plan.isWrite && !plan.request.method.isWrite
+    context.isDeclaredRead = plan.isDeclaredRead
     context.needsNewConnection = setting.permit.isOffline && context.isFragile
     context.connectsInHaste = setting.permit.isOffline && setting.permit.hasFallback
     context.supervisor = self

@@ -50,14 +50,17 @@ final class Plan: Sendable {
     self.role = role
     self.timeout = timeout
     self.maxBodyBytes = maxBodyBytes
-    isWrite = !role.isSignIn && (request.method.isWrite || options.isRepeatable == false)
+    isWrite = !role.isSignIn && options.isWrite(request.method)
   }
 
   /// Whether the timeout counts only stalls.
   var isStreamed: Bool { request.body?.isStreamed == true || stages.sink != nil }
 
+  /// Whether it is a read whose method says otherwise.
+  var isDeclaredRead: Bool { options.isRead && !isWrite }
+
   var isRepeatable: Bool {
-    role.isSignIn || options.isRepeatable ?? (request.method.isRepeatable || idempotencyKey != nil)
+    role.isSignIn || options.isRepeatable ?? (!isWrite || request.method.isRepeatable || idempotencyKey != nil)
   }
 
   /// The declaration, if the key is all that makes this command repeatable.

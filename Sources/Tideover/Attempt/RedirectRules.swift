@@ -32,6 +32,7 @@ struct RedirectRules {
 
   private func checkLeavingOrigin(by redirect: Redirect, isFetchingResult: Bool) throws {
     if plan.role.isSignIn { throw InvalidRequest("A sign-in was redirected to another origin.") }
+    if plan.isDeclaredRead { return }
     guard redirect.followsWrite || isFetchingResult, !plan.options.fetchesResultFromOtherOrigins else { return }
     throw InvalidRequest("A write was redirected to another origin, \(redirect.url.origin).")
   }

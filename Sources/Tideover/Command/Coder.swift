@@ -39,6 +39,20 @@ public struct Coder: Sendable {
     _ = try envelope.error(in: json(in: response))
   }
 
+  /// A copy that writes an object's keys in order. A subclass of the encoder cannot be copied, and is left as it is.
+  var sortingKeys: Coder {
+    guard type(of: encoder) == JSONEncoder.self else { return self }
+    var copy = self
+    copy.encoder = JSONEncoder()
+    copy.encoder.outputFormatting = encoder.outputFormatting.union(.sortedKeys)
+    copy.encoder.dateEncodingStrategy = encoder.dateEncodingStrategy
+    copy.encoder.dataEncodingStrategy = encoder.dataEncodingStrategy
+    copy.encoder.nonConformingFloatEncodingStrategy = encoder.nonConformingFloatEncodingStrategy
+    copy.encoder.keyEncodingStrategy = encoder.keyEncodingStrategy
+    copy.encoder.userInfo = encoder.userInfo
+    return copy
+  }
+
   /// The checks on a reply that the app will never see.
   func ignoreBody(of response: HTTPResponse) throws {
     try response.checkIsReceipt()

@@ -39,6 +39,19 @@ public struct CommandOptions: Sendable {
   }
   /// Whether sending it twice is harmless; nil leaves that to the method and to ``idempotency``.
   public var isRepeatable: Bool?
+  /// Declares that the request changes nothing although its method could, as with a search or a GraphQL query by POST.
+  ///
+  /// It is then repeatable and never in doubt, invalidates nothing, and is cached by its body. Setting ``isRepeatable``
+  /// to false overrules this.
+  public var isRead: Bool = false
+  /// Names for what a read holds or a write changes, such as `notes` and `note 7`.
+  ///
+  /// A write that has succeeded, or may have, makes every read with one of its topics stale, in the cache and on screen.
+  /// Topics are matched whole, among the queues of one recovery center.
+  public var topics: Set<String> {
+    get { rare?.value.topics ?? [] }
+    set { change { $0.topics = newValue } }
+  }
   /// Declares that the endpoint honours idempotency keys, which makes a write repeatable.
   public var idempotency: Idempotency? {
     get { rare?.value.idempotency }
@@ -94,6 +107,7 @@ public struct CommandOptions: Sendable {
     var idempotency: Idempotency?
     var acceptedStatuses: Set<Int>?
     var secrets: [String] = []
+    var topics: Set<String> = []
     var settings: TypedBag = TypedBag()
   }
 
@@ -103,6 +117,9 @@ public struct CommandOptions: Sendable {
 
   /// Makes the default options.
   public init() {}
+
+  /// Whether a request with this method may change something.
+  package func isWrite(_ method: HTTPMethod) -> Bool { (method.isWrite && !isRead) || isRepeatable == false }
 
   func accepts(_ status: Int) -> Bool { rare?.value.acceptedStatuses?.contains(status) ?? (200...299).contains(status) }
 

@@ -66,6 +66,9 @@ public struct Request<Output: Sendable>: Command {
     return copy
   }
 
+  /// Whether its output follows from the reply and its type alone, and so is the same for every such request.
+  package var decodesPlainly: Bool { decoder == nil && validators.isEmpty }
+
   /// Builds the request, or throws if no reply could ever be decoded.
   public func makeRequest(using coder: Coder) throws -> HTTPRequest {
     let isBuiltIn = Output.self == Data.self || Output.self == Void.self || Output.self == HTTPResponse.self

@@ -34,6 +34,11 @@ extension CommandQueue {
     return submit(command, Submission(owner: owner, options: options, stored: stored))
   }
 
+  /// A command's request as this queue would build it, before it is resolved.
+  package func makeRequest(of command: some Command) throws -> HTTPRequest {
+    try planner.makeRequest(of: command, options: command.options)
+  }
+
   /// The request as this queue would send it, and whether it would carry the authenticator's credentials.
   package func resolve(_ request: HTTPRequest, options: CommandOptions) throws -> (
     request: HTTPRequest, needsSignIn: Bool
@@ -104,7 +109,7 @@ extension CommandQueue {
 
   private func plan(_ command: some Command, _ submission: Submission) throws -> Plan {
     let options = submission.options ?? command.options
-    let request = try submission.stored?.request ?? command.makeRequest(using: planner.configuration.coder)
+    let request = try submission.stored?.request ?? planner.makeRequest(of: command, options: options)
     return try planner.plan(
       request, options: options, role: submission.role, storedKey: submission.stored?.idempotencyKey
     ) {

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// Runs commands, a limited number at a time, and sees each through any trouble to exactly one result.
 ///
@@ -15,9 +16,12 @@ public final class CommandQueue: Sendable {
   let planner: Planner
   let pipeline: Pipeline
   let observers: QueueObservers
+  /// What other modules keep for as long as the queue lives.
+  package let companions: Locked<TypedBag> = Locked(TypedBag())
 
   private let baseURL: URL?
   private let signInWatch: Registration?
+  private let changeWatches: [Registration]
 
   /// Makes a queue whose commands' paths are appended to `baseURL`.
   public init(baseURL: URL? = nil, configure: (inout Configuration) -> Void = { _ in }) {
@@ -32,6 +36,9 @@ public final class CommandQueue: Sendable {
       coder: configuration.coder, maxRedirects: configuration.maxRedirects,
       followsRedirect: configuration.followsRedirect, clock: recovery.clock)
     recovery.engine.transports.add(pipeline)
+    changeWatches = configuration.settings.values.compactMap { [recovery] setting in
+      (setting as? any ChangeFollower).map { follower in recovery.changeLog.changes.observe { follower.follow($0) } }
+    }
 
     let prober = ProbeWorker(planner: planner, pipeline: pipeline, engine: recovery.engine)
     let healthCheck = prober.healthCheck.map { [planner] in planner.spec(for: $0, Submission(isExplicit: false)) }
@@ -66,6 +73,15 @@ public final class CommandQueue: Sendable {
     }
     try await authenticator.logIn(with: login, runner: Runner(queue: self, submission: Submission(role: .login)))
   }
+
+  /// Says that the server's data has changed, as when a push has come. A write does this by itself.
+  ///
+  /// Every read with one of these ``CommandOptions/topics`` turns stale, in the cache too. What is on screen is read again.
+  ///
+  /// ```swift
+  /// queue.invalidate(["notes", "note 7"])
+  /// ```
+  public func invalidate(_ topics: Set<String>) { recovery.changeLog.record(topics: topics) }
 
   /// Starts no more attempts until ``resume()``. Those in flight finish, and logins and refreshes still run.
   public func pause() { engine.send(.setPaused(id, true)) }

@@ -120,6 +120,7 @@ final class CommandWorker<C: Command>: Worker {
     } catch {
       result = exchange.result(of: error)
     }
+    if plan.isWrite, exchange.record.delivery == .unknown { recordChange() }
     if !plan.stages.isEmpty { result = await consultStages(about: result, response, of: exchange) }
     end(record, permit, exchange, result, status: response?.status)
   }
@@ -176,7 +177,11 @@ final class CommandWorker<C: Command>: Worker {
       failure: failure, idempotencyKey: plan.idempotencyKey,
       runner: CommandQueue.Runner(queue: queue, submission: submission))
     return switch try? await command.reconcile(context).finding {
-    case .applied(let output): .applied(delivering(output))
+    case .applied(let output):
+      .applied {
+        self.recordChange()
+        self.succeed(output)
+      }
     case .notApplied: .notApplied
     case .unavailable: .unavailable
     case .cannotTellYet, nil: .cannotTellYet
@@ -201,6 +206,7 @@ final class CommandWorker<C: Command>: Worker {
         do { succeed(try await decodeStored(stored)) } catch { fail(failure) }
       }
     case .applied(let attempts):
+      recordChange()
       launch { [self] in
         var failure = CommandFailure.outputLost.shown
         failure.attempts = attempts
@@ -216,12 +222,17 @@ final class CommandWorker<C: Command>: Worker {
   }
 
   private func fail(_ failure: CommandFailure) {
+    // The attempt that left it in doubt may have been an earlier launch's, or may not have ended yet.
+    if failure.isWriteInDoubt { recordChange() }
     wrapUp()
     // A stored write that will run again has not failed yet, and one that was not sent in this run is old news.
     let isNews = !isDurable || (failure.isConclusive && failure.attempts > 0)
     let isReported = isExplicit && plan.role == .ordinary && isNews
     queue.fail(command, handle, with: isReported ? engine.listeners.reporting(failure) : failure, plan: plan)
   }
+
+  /// Says that this write has been applied, or may have been.
+  private func recordChange() { queue.recovery.changeLog.record(topics: plan.options.topics, url: plan.url.text) }
 
   private func wrapUp() {
     plan.stages.commandFinished()

@@ -15,6 +15,11 @@ final class Planner: Sendable {
     self.configuration = configuration
   }
 
+  /// Builds a command's request. A read is known by its body, so the same value must give the same bytes each time.
+  func makeRequest(of command: some Command, options: CommandOptions) throws -> HTTPRequest {
+    try command.makeRequest(using: options.isRead ? configuration.coder.sortingKeys : configuration.coder)
+  }
+
   /// The request with a whole URL and the queue's headers.
   func resolve(_ request: HTTPRequest) throws -> (request: HTTPRequest, url: AbsoluteURL) {
     let base = try baseURL.get()
@@ -33,7 +38,7 @@ final class Planner: Sendable {
   ) throws -> Plan {
     var (request, url) = try resolve(request)
     var key: String?
-    if let idempotency = options.idempotency, request.method.isWrite {
+    if let idempotency = options.idempotency, request.method.isWrite, options.isWrite(request.method) {
       key = idempotency.apply(storedKey ?? RandomID.make(), to: &request)
       request = try request.checked().request
     }

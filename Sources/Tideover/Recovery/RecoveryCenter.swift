@@ -24,6 +24,7 @@ public final class RecoveryCenter: Sendable {
   public let connectivity: any Connectivity
 
   let engine: Engine
+  package let changeLog: ChangeLog = ChangeLog()
 
   /// Makes a center with no listeners.
   public init(configure: (inout Configuration) -> Void = { _ in }) {
@@ -66,7 +67,12 @@ public final class RecoveryCenter: Sendable {
   package var isWriting: AsyncStream<Bool> { engine.writing.updates { $0 > 0 } }
 
   /// Probes everything that is down at once, as when the app returns to the foreground. No write is put at risk.
-  public func probeNow() { engine.send(.probe) }
+  ///
+  /// Stale data that is on screen is read again too.
+  public func probeNow() {
+    engine.send(.probe)
+    changeLog.returns.send(())
+  }
 
   /// Each later opening and closing of an incident that reaches a listener.
   public var events: AsyncStream<IncidentEvent> { engine.listeners.incidentEvents.stream { $0 } }

@@ -59,7 +59,8 @@ public struct TransportContext: Sendable {
   package var restartRule: RestartRule = .never
   /// Whether it was declared unrepeatable, which makes it a write whatever its method.
   var isDeclaredWrite: Bool = false
-  var isWrite: Bool { isDeclaredWrite || request.method.isWrite }
+  var isDeclaredRead: Bool = false
+  var isWrite: Bool { isDeclaredWrite || (request.method.isWrite && !isDeclaredRead) }
   /// Whether a dead connection would cost more than time, as it does for a write that cannot be repeated.
   var isFragile: Bool { isWrite && restartRule != .onSuspicion }
   /// Whether no pooled connection can be trusted with it, because the monitor says that the device is offline.

@@ -1,0 +1,27 @@
+import Foundation
+import Tideover
+import TideoverSupport
+
+/// How long a reply may be taken as current, by RFC 9111.
+package struct Freshness: Sendable {
+  /// How long ago the server sent or confirmed it.
+  package var age: Duration
+  /// Zero if it is stale.
+  package var timeLeft: Duration
+  /// Whether a write may have changed it, or its age cannot be told.
+  package var isInvalid: Bool
+}
+
+extension HTTPResponse {
+  /// Whether the server has asked that no copy be kept on disk.
+  package var forbidsStoring: Bool { CacheControl(headers).has("no-store") }
+
+  /// The freshness of a reply that the cache has just served, or that has just come from the server.
+  package func freshness(at now: Date) -> Freshness {
+    if let note = notes[CacheNote.self] { return note.freshness }
+    var freshness = StoredReply(stored: self, requested: now, received: now).freshness(at: now)
+    freshness.age = .zero
+    if forbidsStoring { freshness.timeLeft = .zero }
+    return freshness
+  }
+}
