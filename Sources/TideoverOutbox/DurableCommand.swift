@@ -19,6 +19,7 @@ public struct OutboxItem: Sendable {
   public let id: String
   let lane: String?
   let lifetime: Duration?
+  var purpose: EntryPurpose = .plain
 
   /// Describes a new entry.
   ///
@@ -35,6 +36,12 @@ public struct OutboxItem: Sendable {
     self.id = id ?? Self.newID()
     self.lane = lane
     self.lifetime = lifetime
+  }
+
+  func with(_ purpose: EntryPurpose) -> OutboxItem {
+    var copy = self
+    copy.purpose = purpose
+    return copy
   }
 
   /// A version 7 UUID. These grow with time, so a commit adds to one page of the index and not to many.

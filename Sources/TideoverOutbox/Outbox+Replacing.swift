@@ -22,7 +22,13 @@ extension Outbox {
     _ id: String, with command: C, expiresAfter lifetime: Duration? = nil,
     merging merge: (@Sendable (_ unsent: C) throws -> C)? = nil
   ) async throws -> EntryReference<C.Output> {
-    try await replace(with: command, lane: nil, lifetime: lifetime, merge: merge) { table, account in
+    try await replace(id, with: command, lifetime: lifetime, purpose: .plain, merge: merge)
+  }
+
+  package func replace<C: DurableCommand>(
+    _ id: String, with command: C, lifetime: Duration?, purpose: EntryPurpose, merge: (@Sendable (C) throws -> C)?
+  ) async throws -> EntryReference<C.Output> {
+    try await replace(with: command, lane: nil, lifetime: lifetime, purpose: purpose, merge: merge) { table, account in
       guard let draft = try table.draft(id) else { throw CommandFailure.missing(id) }
       guard draft.kind == C.kind else { throw CommandFailure.conflict(id, "is not a \(C.kind)") }
       guard draft.account == nil || draft.account == account else {
@@ -44,14 +50,14 @@ extension Outbox {
     in lane: String, with command: C, expiresAfter lifetime: Duration? = nil,
     merging merge: (@Sendable (_ unsent: C) throws -> C)? = nil
   ) async throws -> EntryReference<C.Output> {
-    try await replace(with: command, lane: lane, lifetime: lifetime, merge: merge) { table, account in
+    try await replace(with: command, lane: lane, lifetime: lifetime, purpose: .plain, merge: merge) { table, account in
       try table.latestDraft(kind: C.kind, lane: lane, account: account)
     }
   }
 
   /// The app's code runs outside the transaction, so the entry is checked again inside it.
   private func replace<C: DurableCommand>(
-    with command: C, lane: String?, lifetime: Duration?, merge: (@Sendable (C) throws -> C)?,
+    with command: C, lane: String?, lifetime: Duration?, purpose: EntryPurpose, merge: (@Sendable (C) throws -> C)?,
     find: @escaping @Sendable (EntryTable, _ account: String?) throws -> EntryTable.Draft?
   ) async throws -> EntryReference<C.Output> {
     // One at a time and in order, so that the last of many quick calls wins, and each merges with the one before.
@@ -64,7 +70,7 @@ extension Outbox {
     for _ in 0..<Self.maxTries {
       draft = try await parts.store.read { try find($0, account) }
       guard let draft, draft.isUnsent, let merged = try merged(command, into: draft, by: merge) else { break }
-      let entry = try await parts.prepare(OutboxItem(merged, expiresAfter: lifetime), isReferenced: true)
+      let entry = try await parts.prepare(OutboxItem(merged, expiresAfter: lifetime).with(purpose), isReferenced: true)
       let outcome = try await commit([entry]) { table in
         let outcome = try table.replace(draft, with: entry)
         if case .done(let aftermath) = outcome { return (outcome, aftermath) }
@@ -73,7 +79,8 @@ extension Outbox {
       if case .done = outcome { return EntryReference(draft.name) }
       if case .mustFollow = outcome { break }
     }
-    let entry = try await parts.prepare(OutboxItem(command, lane: lane, expiresAfter: lifetime), isReferenced: true)
+    let entry = try await parts.prepare(
+      OutboxItem(command, lane: lane, expiresAfter: lifetime).with(purpose), isReferenced: true)
     let name = try await commit([entry]) { [draft] table in
       try draft.map { try table.insert(entry, after: $0) } ?? table.insert(entry)
     }

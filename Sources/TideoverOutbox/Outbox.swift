@@ -126,17 +126,21 @@ public final class Outbox: Sendable {
 
   /// Settles an unknown entry on the app's word: it succeeds, or is sent again.
   public func resolve(_ id: String, wasApplied: Bool) async throws {
-    try await change { table, now in ((), try table.resolve(id, wasApplied: wasApplied, at: now)) }
+    let topics = try await change { table, now in
+      (try table.topics(of: id), try table.resolve(id, wasApplied: wasApplied, at: now))
+    }
+    if wasApplied { queue.invalidate(topics) }
   }
 
   /// Settles an unknown entry as applied, with the output that its dependants need.
   public func resolve<Output: Codable>(_ entry: EntryReference<Output>, output: Output) async throws {
     let json: Data
     do { json = try JSONEncoder().encode(output) } catch { throw CommandFailure(.invalidRequest, wrapping: error) }
-    try await change { table, now in
+    let topics = try await change { table, now in
       guard try table.place(of: entry.id)?.name == entry.name else { throw CommandFailure.missing(entry.id) }
-      return ((), try table.resolve(entry.id, wasApplied: true, output: json, at: now))
+      return (try table.topics(of: entry.id), try table.resolve(entry.id, wasApplied: true, output: json, at: now))
     }
+    queue.invalidate(topics)
   }
 
   /// Makes a failed entry pending again, with a new key and no expiry. So are the dependants that failed because of it.
@@ -160,7 +164,7 @@ public final class Outbox: Sendable {
     try await change { table, _ in try table.withdraw(id) }
   }
 
-  /// Removes every entry and attachment of an account, sent or not, as when its user leaves the device for good.
+  /// Removes every entry, attachment and stored value of an account, sent or not, as when its user leaves the device for good.
   ///
   /// Attempts in flight are cancelled, and may still land.
   public func erase(account: String) async throws {
@@ -193,7 +197,7 @@ public final class Outbox: Sendable {
   }
 
   /// Changes stored entries. What a dead process was sending is first seen for what it is.
-  private func change<Value: Sendable>(
+  func change<Value: Sendable>(
     _ body: @escaping @Sendable (EntryTable, Date) throws -> (Value, Aftermath)
   ) async throws -> Value {
     try await commit([]) { [store = parts.store, now = parts.clock.date] table in

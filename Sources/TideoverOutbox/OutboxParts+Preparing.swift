@@ -56,7 +56,7 @@ extension OutboxParts {
     let entry = NewEntry(
       id: item.id, kind: kind, lane: item.lane, isRepeatable: options.allowsRepeat(of: .post, key: key), created: now,
       expires: item.lifetime.map { now + $0.seconds }, key: key, payload: payload, isExplicit: options.isExplicit,
-      prerequisites: needs.entries)
+      topics: TopicList(options.topics), purpose: item.purpose, prerequisites: needs.entries)
     return (entry, needs.files)
   }
 
@@ -109,5 +109,7 @@ extension OutboxParts {
 
 extension CommandOptions {
   /// Whether a request with this method and key may be sent twice.
-  func allowsRepeat(of method: HTTPMethod, key: String?) -> Bool { isRepeatable ?? (method.isRepeatable || key != nil) }
+  func allowsRepeat(of method: HTTPMethod, key: String?) -> Bool {
+    isRepeatable ?? (isRead || method.isRepeatable || key != nil)
+  }
 }

@@ -117,6 +117,13 @@ package final class Database {
     }
   }
 
+  /// Runs several queries on one state of the store, whatever other processes commit meanwhile.
+  package func snapshot<Result>(_ body: () throws -> Result) throws -> Result {
+    try run("BEGIN")
+    defer { _ = try? run("ROLLBACK") }
+    return try body()
+  }
+
   package func script(_ sql: String) throws { try check(sqlite3_exec(connection, sql, nil, nil, nil)) }
 
   /// Each step commits together with its number, so a process that is killed leaves one whole version or the next.

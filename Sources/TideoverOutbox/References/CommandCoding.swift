@@ -18,7 +18,7 @@ enum CommandCoding {
     var files: [String: URL] = [:]
   }
 
-  /// Set while a command is encoded.
+  /// Set while a command is encoded, or is decoded to find its references.
   @TaskLocal static var needs: Locked<Needs>?
   /// Set while a command is decoded.
   @TaskLocal static var inputs: Inputs?

@@ -28,7 +28,7 @@ public struct EntryReference<Output: Sendable>: Sendable {
 
   private let source: Source
 
-  init(_ name: EntryName) { source = .entry(name, nil) }
+  package init(_ name: EntryName) { source = .entry(name, nil) }
 
   /// Wraps a value that is known already, such as a note that came from the server. It makes no command wait.
   public init(_ output: Output, headers: HTTPHeaders = [:]) where Output: Codable {
@@ -56,7 +56,9 @@ public struct EntryReference<Output: Sendable>: Sendable {
     }
   }
 
-  var name: EntryName? { if case .entry(let name, _) = source { name } else { nil } }
+  package var knownOutput: Output? { if case .known(let output, _) = source { output } else { nil } }
+
+  package var name: EntryName? { if case .entry(let name, _) = source { name } else { nil } }
 
   private var input: Input {
     get throws {
@@ -80,6 +82,7 @@ extension EntryReference: Codable {
     let fields = try decoder.container(keyedBy: CodingKeys.self)
     if let id = try fields.decodeIfPresent(String.self, forKey: .entry) {
       let name = EntryName(id: id, stamp: try fields.decode(Int.self, forKey: .stamp))
+      CommandCoding.needs?.withLock { $0.entries.insert(name) }
       source = .entry(name, CommandCoding.inputs?.byEntry[name])
     } else if let type = Output.self as? any Decodable.Type,
       let output = try fields.decode(type, forKey: .output) as? Output

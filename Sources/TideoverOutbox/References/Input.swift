@@ -3,8 +3,8 @@ import Tideover
 import TideoverSupport
 
 /// Names one entry for good. An app may use an id again once its entry is discarded, and that entry has another stamp.
-struct EntryName: Sendable, Hashable {
-  var id: String
+package struct EntryName: Sendable, Hashable {
+  package var id: String
   var stamp: Int
 }
 

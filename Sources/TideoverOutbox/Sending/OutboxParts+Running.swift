@@ -126,7 +126,7 @@ extension OutboxParts {
 }
 
 extension DurableCommand {
-  fileprivate static func decoded(from payload: Data, inputs: CommandCoding.Inputs?) -> (any DurableCommand)? {
+  static func decoded(from payload: Data, inputs: CommandCoding.Inputs?) -> (any DurableCommand)? {
     CommandCoding.decode(Self.self, from: payload, inputs: inputs)
   }
 }

@@ -2,7 +2,7 @@ import Foundation
 import Tideover
 import TideoverSupport
 
-/// Removes what has outlived its time: finished entries if the app wishes, old results, and files with no entry.
+/// Removes what has outlived its time: finished entries if the app wishes, old results and values, and files with no entry.
 final class Housekeeper: Sendable {
   private struct State {
     var due: Duration?
@@ -14,6 +14,8 @@ final class Housekeeper: Sendable {
 
   /// How long a reference still works after its entry has succeeded and been discarded.
   private static let resultLifetime: TimeInterval = 30 * 24 * 3600
+  /// A stored value must go before the results that are replayed over it.
+  private static let valueLifetime: TimeInterval = 29 * 24 * 3600
   /// A sweep reads every finished entry, so there is a second between two sweeps for each this many.
   private static let entriesPerSecond: Int = 10_000
   /// The pause when only results can grow old.
@@ -57,6 +59,7 @@ final class Housekeeper: Sendable {
     let now = parts.clock.date
     let outcome = try? await parts.store.write { [self] table in
       try table.graph.forgetResults(discardedBy: now - Self.resultLifetime)
+      try table.values.forget(savedBy: now - Self.valueLifetime)
       guard limitsEntries else { return (aftermath: Aftermath(), kept: [Date]()) }
       return try table.discardFinished(
         endedBy: lifetime.map { now - $0.seconds }, keeping: maxCount, sparing: parts.store.waiters.awaitedIDs, at: now)

@@ -9,7 +9,7 @@ enum Schema {
   static func format(attachments: Attachments) -> Database.Format {
     Database.Format(
       applicationID: applicationID, schema: version1,
-      migrations: [{ try migrateToVersion2($0, attachments: attachments) }])
+      migrations: [{ try migrateToVersion2($0, attachments: attachments) }, { try $0.script(version3) }])
   }
 
   static let version1: String = """
@@ -66,6 +66,33 @@ enum Schema {
     CREATE TABLE ending (number INTEGER PRIMARY KEY, id TEXT);
     INSERT INTO ending VALUES (0, NULL);
     CREATE TABLE witness (seal TEXT NOT NULL);
+    """
+
+  /// What screens need. A trigger numbers the results, so that no way of ending an entry can forget to.
+  private static let version3: String = """
+    ALTER TABLE entry ADD topics TEXT;
+    ALTER TABLE entry ADD purpose INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE entry ADD settled INTEGER;
+    CREATE INDEX topical ON entry (settled) WHERE topics IS NOT NULL;
+    ALTER TABLE result ADD topics TEXT;
+    ALTER TABLE result ADD settled INTEGER;
+    CREATE INDEX topical_results ON result (settled) WHERE topics IS NOT NULL;
+
+    CREATE TABLE settlements (count INTEGER NOT NULL);
+    INSERT INTO settlements VALUES (0);
+    CREATE TRIGGER settling AFTER UPDATE OF state ON entry
+      WHEN new.topics IS NOT NULL AND (new.state = 'pending') != (old.state = 'pending') BEGIN
+        UPDATE settlements SET count = count + 1;
+        UPDATE entry SET settled = iif(new.state = 'pending', NULL, (SELECT count FROM settlements))
+        WHERE sequence = new.sequence;
+      END;
+
+    CREATE TABLE value (
+      key BLOB PRIMARY KEY, account TEXT, began INTEGER NOT NULL, saved REAL NOT NULL, size INTEGER NOT NULL);
+    CREATE TABLE page (
+      key BLOB NOT NULL, number INTEGER NOT NULL, status INTEGER NOT NULL, url TEXT, headers TEXT NOT NULL,
+      body BLOB NOT NULL, PRIMARY KEY (key, number));
+    CREATE TRIGGER value_removed AFTER DELETE ON value BEGIN DELETE FROM page WHERE key = old.key; END;
     """
 
   /// The table gets a new name on purpose. A version 1 process that still has the store open finds none of its own,

@@ -111,13 +111,15 @@ struct DependencyGraph {
     return Dictionary(results) { first, _ in first }
   }
 
-  /// Keeps what references need of a succeeded entry that is about to be removed.
+  /// Keeps what references, or stored values that do not hold it yet, need of a succeeded entry that is about to go.
   func keepResult(of id: String, at now: Date) throws {
     try database.run(
       """
-      INSERT INTO result (id, stamp, account, origin, discarded, kind, status, reply_headers, output, reply_body, command)
-      SELECT id, stamp, account, origin, ?, kind, status, reply_headers, output, reply_body, command
-      FROM entry CROSS JOIN content USING (sequence) WHERE id = ?
+      INSERT INTO result (id, stamp, account, origin, discarded, kind, status, reply_headers, output, reply_body, command,
+        topics, settled)
+      SELECT id, stamp, account, origin, ?, kind, status, reply_headers, output, reply_body, command, topics, settled
+      FROM entry CROSS JOIN content USING (sequence)
+      WHERE id = ? AND (is_referenced OR topics IS NOT NULL AND EXISTS (SELECT 1 FROM value WHERE began < settled))
       """, .date(now), .text(id))
   }
 

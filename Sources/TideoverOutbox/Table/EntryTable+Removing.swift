@@ -32,6 +32,7 @@ extension EntryTable {
     var aftermath = Aftermath()
     for id in ids { aftermath += try remove(require(id)) }
     try graph.forgetResults(of: account)
+    try values.forget(account: account)
     try endings.clear()
     return aftermath
   }
@@ -56,9 +57,9 @@ extension EntryTable {
     return (aftermath, kept.map(\.ended))
   }
 
-  private func discard(_ place: Place, at now: Date) throws -> Aftermath {
+  func discard(_ place: Place, at now: Date) throws -> Aftermath {
     let id = place.name.id
-    if place.isReferenced, place.state == .succeeded { try graph.keepResult(of: id, at: now) }
+    if place.state == .succeeded { try graph.keepResult(of: id, at: now) }
     var aftermath = try remove(place)
     if place.isReferenced, place.state != .succeeded {
       aftermath += try failDependants(of: place.name, cause: id, at: now)

@@ -75,9 +75,11 @@ extension EntryTable {
       """
       UPDATE entry SET revision = revision + 1, key = iif(?1 IS NULL, NULL, coalesce(key, ?1)), origin = ?2, size = ?3,
         is_repeatable = ?4, is_explicit = ?5, is_built = ?6, is_dependant = NOT ?6, is_referenced = 1, unmet = ?7,
-        expires = ?8, is_head = is_head AND ?7 = 0, sender = NULL, is_resting = 0, turn = 0 WHERE id = ?9
+        expires = ?8, is_head = is_head AND ?7 = 0, sender = NULL, is_resting = 0, turn = 0, topics = ?10,
+        purpose = ?11 WHERE id = ?9
       """, .text(entry.key), .text(binding.origin), .integer(entry.size), .flag(entry.isRepeatable),
-      .flag(entry.isExplicit), .flag(entry.request != nil), .integer(binding.unmet), .date(entry.expires), .text(id))
+      .flag(entry.isExplicit), .flag(entry.request != nil), .integer(binding.unmet), .date(entry.expires), .text(id),
+      .text(entry.topics.text), .integer(entry.purpose.rawValue))
     if place.state == .failed { try revive(place) } else { try promote(place) }
     aftermath += try failIfBlocked(id, at: new.created)
     return .done(aftermath)

@@ -15,6 +15,7 @@ struct EntryTable {
 
   var graph: DependencyGraph { DependencyGraph(database: database) }
   var contents: ContentTable { ContentTable(database: database) }
+  var values: ValueTable { ValueTable(database: database) }
   var endings: EndingLog { EndingLog(database: database) }
 
   /// Stores a new entry. If the same one is already there, it changes nothing.
@@ -26,13 +27,13 @@ struct EntryTable {
     let added = try database.run(
       """
       INSERT INTO entry (id, stamp, kind, lane, account, state, is_head, holds_lane, ready, origin, size, is_repeatable,
-        is_explicit, is_built, is_referenced, is_dependant, unmet, created, expires, key)
+        is_explicit, is_built, is_referenced, is_dependant, unmet, created, expires, key, topics, purpose)
       VALUES (?1, ?2, ?3, ?4, ?5, 'pending', ?6, ?4 IS NOT NULL, (SELECT max(number) FROM ending), ?7, ?8, ?9,
-        ?10, ?11, ?12, NOT ?11, ?13, ?14, ?15, ?16) ON CONFLICT (id) DO NOTHING
+        ?10, ?11, ?12, NOT ?11, ?13, ?14, ?15, ?16, ?17, ?18) ON CONFLICT (id) DO NOTHING
       """, .text(entry.id), .integer(stamp), .text(entry.kind), .text(entry.lane), .text(binding.account),
       .flag(isHead), .text(binding.origin), .integer(entry.size), .flag(entry.isRepeatable), .flag(entry.isExplicit),
       .flag(entry.request != nil), .flag(entry.isReferenced), .integer(binding.unmet), .date(entry.created),
-      .date(entry.expires), .text(entry.key))
+      .date(entry.expires), .text(entry.key), .text(entry.topics.text), .integer(entry.purpose.rawValue))
     guard added == 1 else { return try recognise(entry, account: binding.account) }
     try contents.insert(entry, sequence: database.lastRowID)
     try graph.link(entry)

@@ -18,6 +18,8 @@ struct NewEntry: Sendable {
   var isExplicit: Bool = true
   /// Whether the app is given a reference to it, which must outlive the entry.
   var isReferenced: Bool = false
+  var topics: TopicList = TopicList([])
+  var purpose: EntryPurpose = .plain
   var prerequisites: Set<EntryName> = []
   /// The only account whose entries it may depend on.
   var signedInAccount: String?

@@ -1,0 +1,55 @@
+import Tideover
+
+/// The writes with some topics that a value from the server may lack, as the store had them at one moment.
+///
+/// The store counts each time that an entry with topics gets a result or loses it. A read is dated by that count when it
+/// began, so it holds exactly the writes that were settled by then, in any process and any launch.
+package struct Journal: Sendable {
+  /// One write, decoded.
+  package struct Entry: Sendable {
+    /// What can change about an entry. While this stays the same, it need not be loaded or decoded again.
+    package struct Version: Sendable, Equatable {
+      package var name: EntryName
+      package var state: OutboxEntry.State
+      /// The store's count when it got its result; nil while it is pending.
+      package var settled: Int?
+      /// Whether an attempt is in flight, or an earlier one may have been applied.
+      package var mayHaveLeft: Bool
+      var revision: Int = 0
+      var attempts: Int = 0
+      var unmet: Int = 0
+    }
+
+    package let version: Version
+    package let command: any DurableCommand
+    package let lane: String?
+    package let failure: CommandFailure?
+    /// Nil unless it has succeeded, and its reply decodes.
+    package let output: (any Sendable)?
+    /// The outputs of the entries that its command refers to, once those have succeeded.
+    package let inputs: [EntryName: any Sendable]
+
+    /// Whether it had its result before a read that began at this count.
+    package func isSettled(by began: Int) -> Bool { version.settled.map { $0 <= began } ?? false }
+  }
+
+  /// Of two journals, the one with the higher number was read later.
+  package let serial: Int
+  /// The store's count.
+  package let count: Int
+  /// It leaves out the writes that had succeeded by this count.
+  package let since: Int
+  /// Those that succeeded, in the order in which they did, and then the rest in the order in which they were made.
+  package let entries: [Entry]
+
+  /// Whether a read that began now could not tell if it holds some write.
+  package var hasUndecidedWrite: Bool { entries.contains { $0.version.state == .pending && $0.version.mayHaveLeft } }
+
+  /// The count when the latest of its entries got a result.
+  package var lastSettled: Int { entries.compactMap(\.version.settled).max() ?? 0 }
+
+  /// Whether a read that began at this count, and has ended, may or may not hold some write.
+  package func overlapsRead(thatBeganAt began: Int) -> Bool {
+    hasUndecidedWrite || entries.contains { $0.version.state != .failed && $0.version.settled ?? 0 > began }
+  }
+}
