@@ -42,7 +42,7 @@ let package = Package(
     .target(name: "TideoverBonjour", dependencies: ["Tideover", .onLinux("CDNSSD")]),
     .target(name: "TideoverPush", dependencies: ["Tideover", "TideoverOutbox"]),
     .target(name: "TideoverAPNs", dependencies: ["Tideover", .onLinux("CCrypto")]),
-    .target(name: "TideoverUI", dependencies: ["Tideover", "TideoverCache", "TideoverImages"]),
+    .target(name: "TideoverUI", dependencies: ["Tideover", "TideoverCache", "TideoverImages", "TideoverOutbox"]),
     .target(name: "TideoverTesting", dependencies: ["Tideover"]),
     // Without package access, `tide` can do only what an app can.
     .executableTarget(

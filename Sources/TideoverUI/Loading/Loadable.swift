@@ -1,125 +1,255 @@
 import Tideover
-import TideoverCache
+import TideoverOutbox
 import TideoverSupport
 
-/// Where a ``Loadable`` stands.
-public struct LoadPhase: Sendable, Hashable, CustomStringConvertible {
-  /// The phase's name.
-  public let description: String
-
-  /// There is nothing to show yet.
-  public static let loading: LoadPhase = LoadPhase(description: "loading")
-  /// The value is current.
-  public static let fresh: LoadPhase = LoadPhase(description: "fresh")
-  /// The value is an older one, and its age should be shown.
-  public static let stale: LoadPhase = LoadPhase(description: "stale")
-  /// There is no value, only a failure.
-  public static let failed: LoadPhase = LoadPhase(description: "failed")
-}
-
-/// A screen's data. With a cache on the queue, it shows what is stored at once and then brings it up to date.
+/// A screen's data: the server's value, how current it is, and the writes that the server has not confirmed yet.
 ///
-/// It is emptied when its account signs out, and loads again for the next one.
+/// ```swift
+/// let accounts = Loadable(Request<[Account]>.get("/accounts").with { $0.topics = ["accounts"] }, on: queue)
+/// List(accounts.value ?? []) { Text($0.name) }.loads(accounts)
+/// ```
+///
+/// Loadables that ask one queue for the same thing share one value and one request. With a cache on the queue, what is
+/// stored shows at once. While it is on screen, it is read again after any write that names one of its topics, and when
+/// it is stale and the app or the network returns. It is emptied when its account signs out.
 @MainActor
 public final class Loadable<Value: Sendable>: PresentationModel {
-  private struct State {
-    var value: Value?
-    var isStale: Bool = false
-    /// When the server sent or confirmed the value, on the recovery center's clock.
-    var time: Duration = .zero
+  /// Given the server's value, if there is one, it returns what to show with these writes.
+  typealias Replay = (Value?, [OptimisticWrite]) -> Value?
+
+  /// What a loadable shows that was made for a preview.
+  struct Preview {
+    let phase: LoadPhase
+    let failure: CommandFailure?
+    let age: Duration?
+  }
+
+  /// A query that has been started, and what has been made of its pages.
+  private struct Subject {
+    let query: Query<Value>
+    let viewer: Viewer
+    var base: Value?
+    /// The shared value's version that `base` was made from.
+    var version: Int = -1
     var failure: CommandFailure?
-    var fetch: (task: Registration, done: Promise<Void>)?
   }
 
-  /// The latest value. It stays while a refresh waits, and after one has failed.
-  public var value: Value? { state.value }
+  /// The latest value, with any optimistic writes applied. It stays while a refresh waits, and after one has failed.
+  public var value: Value? { isOfCurrentAccount ? shownValue : nil }
+
+  /// The outbox's writes with this loadable's topics that no read has confirmed yet, refused ones included.
+  public var writes: [OptimisticWrite] { isOfCurrentAccount ? shownWrites.filter { !$0.isDone } : [] }
+
   /// Why the last load or refresh failed.
-  public var failure: CommandFailure? { state.failure }
-  /// Whether a request is running, or waiting for recovery.
-  public var isRefreshing: Bool { state.fetch != nil }
-  /// How long ago the server sent or confirmed the value.
-  public var age: Duration? { value == nil ? nil : queue.recovery.clock.now - state.time }
-  /// Where it stands.
+  public var failure: CommandFailure? { preview?.failure ?? current?.viewer.shared.failure ?? current?.failure }
+
+  /// Whether a request is running, or waiting for recovery or for a changed query to settle.
+  public var isRefreshing: Bool { debounce != nil || current?.viewer.shared.read != nil }
+
+  /// How long ago the server sent or confirmed the value; for a list, its oldest page.
+  public var age: Duration? {
+    if let preview { return preview.age }
+    guard hasServerValue, let shared = shown?.viewer.shared else { return nil }
+    return shared.pages.map { shared.now - $0.time }.max()
+  }
+
+  /// Whether the value is current, stale or missing.
   public var phase: LoadPhase {
-    value != nil ? (state.isStale ? .stale : .fresh) : failure != nil && !isRefreshing ? .failed : .loading
+    if let preview { return preview.phase }
+    guard hasServerValue, let viewer = current?.viewer else {
+      return failure != nil && !isRefreshing ? .failed : .loading
+    }
+    return previous != nil || failure != nil || viewer.shared.isStale(for: viewer) ? .stale : .fresh
   }
 
-  private var state: State = State() { willSet { willChange() } }
-  private let queue: CommandQueue
-  private let run: @Sendable (CachePolicy) async throws -> Cached<Value>
-  private var isWanted: Bool = false
-  private var accountWatch: Registration?
+  /// How long to wait after each read before the next, while it is on screen. With nil, the default, it does not poll.
+  ///
+  /// A poll never prompts, and there is only ever one, however long the device is offline.
+  public var pollInterval: Duration? { didSet { updateViewer() } }
 
-  /// Makes a loadable that has not started.
-  public init(_ command: some Command<Value>, on queue: CommandQueue) {
-    let request = try? queue.resolve(command.makeRequest(using: queue.configuration.coder), options: command.options)
-    let isCached = queue.configuration.cache != nil && request?.request.method == .get
-    self.queue = queue
-    run = { policy in
-      guard isCached || policy != .cacheOnly else { throw CommandFailure(.notCached) }
-      var command = command.withAge(isCached ? policy : nil)
-      // A miss is nothing to tell a failure listener about.
-      if policy == .cacheOnly { command.options.isExplicit = false }
-      return try await queue.run(command)
-    }
+  let outbox: Outbox?
+
+  private let lifetime: Duration?
+  private let replay: Replay?
+  private let preview: Preview?
+  private var query: Query<Value>?
+  private var current: Subject?
+  /// The query before a change, which shows until the new one has a value.
+  private var previous: Subject?
+  private var shownValue: Value?
+  private var shownWrites: [OptimisticWrite] = []
+  private var shownState: ShownState?
+  private var appearances: Int = 0
+  private var debounce: (id: Int, timer: Registration)?
+  private var lastDebounce: Int = 0
+  /// The end of the latest write, which the next one waits for.
+  var lastWrite: Promise<Void>?
+
+  init(_ query: Query<Value>, outbox: Outbox? = nil, lifetime: Duration?, replay: Replay? = nil) {
+    self.query = query
+    self.outbox = outbox
+    self.lifetime = lifetime.map { min($0, .forever) }
+    self.replay = replay
+    preview = nil
     super.init()
-    if request?.needsSignIn == true {
-      accountWatch = queue.configuration.authenticator?.observeAccount {
-        [weak self, tracker = queue.recovery.tracker] old, new in
-        tracker.startOnMainActor { [self] in self?.accountChanged(from: old, to: new) }
-      }
-    }
   }
 
-  deinit { state.fetch?.done.resolve(.success(())) }
+  init(_ value: Value?, _ preview: Preview) {
+    shownValue = value
+    self.preview = preview
+    outbox = nil
+    lifetime = nil
+    replay = nil
+    super.init()
+  }
 
-  /// Starts loading, unless it is under way or the value is fresh. Call it when the screen appears.
-  public func load() { if !isRefreshing, phase != .fresh { start(looksFirst: value == nil) } }
+  /// Says that the value is on screen, and loads it unless it is fresh. In SwiftUI, use the modifier `loads(_:)`.
+  ///
+  /// Balance each call with one to ``disappear()``, as from `viewWillAppear` and `viewDidDisappear`.
+  public func appear() {
+    viewer?.shared.noteLateness()
+    appearances += 1
+    load()
+  }
+
+  /// Says that the value has left the screen. Whatever makes it stale now waits until it appears again.
+  public func disappear() {
+    appearances = max(appearances - 1, 0)
+    if appearances == 0 { current?.viewer.isWanted = false }
+    updateViewer()
+  }
+
+  /// Loads once, unless the value is fresh or a read is under way that began after the last write.
+  public func load() {
+    guard let viewer = want() else { return }
+    viewer.shared.load(for: viewer)
+  }
 
   /// Asks the server, for pull-to-refresh. It returns when that ends, or after `patience`; the request then goes on.
+  ///
+  /// A list reads as many pages as are showing, and shows them all at once.
   public func refresh(patience: Duration = .seconds(5)) async {
-    if !isRefreshing { start(looksFirst: false) }
-    let wait = Promise<Void>()
-    state.fetch?.done.whenResolved(wait.resolve)
-    let clock = queue.recovery.clock
-    let timer = clock.schedule(at: clock.now + patience) { wait.resolve(.success(())) }
-    try? await wait.valueUnlessCancelled()
-    timer.cancel()
-    if isRefreshing, !Task.isCancelled, value != nil { state.isStale = true }
+    guard let viewer = want() else { return }
+    await viewer.shared.refresh(for: viewer, patience: patience)
   }
 
-  private func start(looksFirst: Bool) {
-    isWanted = true
-    let done = Promise<Void>()
-    let task = queue.recovery.tracker.startOnMainActor { [weak self, run] in
-      defer { done.resolve(.success(())) }
-      let stored = looksFirst ? try? await run(.cacheOnly) : nil
-      guard !Task.isCancelled else { return }
-      if let stored { self?.receive(.success(stored)) }
-      if stored?.isStale != false {
-        let result = await Result { try await run(.revalidate) }
-        guard !Task.isCancelled else { return }
-        self?.receive(result)
-      }
-      self?.state.fetch = nil
+  /// Waits until the outbox's stored value and writes are showing, for a first frame that lacks nothing. It sends nothing.
+  ///
+  /// - Throws: A `CommandFailure` if the store or the credentials cannot be read.
+  public func restore() async throws {
+    guard let outbox, let viewer else { return }
+    try await viewer.shared.open(outbox, for: viewer.reading)
+    render()
+  }
+
+  // MARK: For the extensions
+
+  /// Counts as on screen until the task is cancelled.
+  package func stayVisible() async {
+    appear()
+    try? await Promise<Void>().valueUnlessCancelled()
+    disappear()
+  }
+
+  /// It joins the shared value when it is first needed. It is nil for a preview.
+  var viewer: Viewer? {
+    if current == nil, let query {
+      let viewer = Viewer(query.reading, outbox: outbox, lifetime: lifetime)
+      viewer.onChange = { [weak self] in self?.render() }
+      current = Subject(query: query, viewer: viewer)
     }
-    state.fetch = (task.registration, done)
+    return current?.viewer
   }
 
-  private func receive(_ result: Result<Cached<Value>, any Error>) {
-    switch result {
-    case .success(let cached):
-      let time = queue.recovery.clock.now - (cached.age ?? .zero)
-      state = State(value: cached.value, isStale: cached.isStale, time: time, fetch: state.fetch)
-    case .failure(let error):
-      state.isStale = true
-      state.failure = error as? CommandFailure ?? CommandFailure(.cancelled, message: "The request was cancelled.")
+  var queue: CommandQueue? { query?.reading.queue }
+
+  /// The viewer whose pages are on screen.
+  var shownViewer: Viewer? { shown?.viewer }
+
+  /// Moves to another query. The old one's request is cancelled at once, unless another loadable is waiting for it.
+  func change(to new: Query<Value>, after delay: Duration) {
+    let old = current
+    query = new
+    current = nil
+    if old?.base != nil { previous = old }
+    old?.viewer.isRetired = true
+    // The new viewer comes first, so that a change to the same query cancels nothing.
+    _ = viewer
+    old?.viewer.shared.viewersChanged()
+    lastDebounce += 1
+    let timer = new.reading.queue.recovery.after(min(delay, .forever)) { [weak self, id = lastDebounce] in
+      if self?.debounce?.id == id { self?.load() }
     }
+    debounce = (lastDebounce, timer)
+    if delay <= .zero { load() }
+    render()
   }
 
-  /// A first sign-in is no change: it is what a waiting load was waiting for.
-  private func accountChanged(from old: String?, to new: String?) {
-    if old != nil { state = State() }
-    if isWanted, new != nil { load() }
+  // MARK: Showing
+
+  private var shown: Subject? { previous ?? current }
+  private var isOfCurrentAccount: Bool { shown?.viewer.shared.isOfCurrentAccount ?? true }
+  private var hasServerValue: Bool { shown?.base != nil && isOfCurrentAccount }
+
+  private func want() -> Viewer? {
+    guard let viewer else { return nil }
+    debounce = nil
+    viewer.isWanted = true
+    viewer.isVisible = appearances > 0
+    viewer.pollInterval = pollInterval
+    return viewer
   }
+
+  private func updateViewer() {
+    guard let viewer = current?.viewer else { return }
+    viewer.isVisible = appearances > 0 && debounce == nil
+    viewer.pollInterval = pollInterval
+    viewer.shared.changed()
+  }
+
+  private func render() {
+    willChange()
+    current = current.map(updated)
+    previous = current?.base == nil ? previous.map(updated) : nil
+    if previous?.base == nil { previous = nil }
+    guard let shown else { return }
+    let shared = shown.viewer.shared
+    let state = ShownState(
+      shared: ObjectIdentifier(shared), version: shown.version, hasBase: shown.base != nil,
+      journal: shared.writes?.revision)
+    guard state != shownState else { return }
+    shownState = state
+    let began = shown.base == nil ? nil : shared.writes?.began
+    shownWrites = shared.writes?.journal.entries.map { OptimisticWrite($0, readBegan: began) } ?? []
+    shownValue = replay.map { $0(shown.base, shownWrites) } ?? shown.base
+  }
+
+  private func updated(_ subject: Subject) -> Subject {
+    var subject = subject
+    let shared = subject.viewer.shared
+    guard subject.version != shared.version else { return subject }
+    switch subject.viewer.outputs {
+    case .success(let outputs):
+      subject.base = subject.query.assemble(outputs, shared.hasMore)
+      subject.failure = nil
+    case .failure(let failure):
+      subject.base = nil
+      subject.failure = failure
+    case nil:
+      subject.base = nil
+      subject.failure = nil
+      // They are being decoded.
+      if !shared.pages.isEmpty { return subject }
+    }
+    subject.version = shared.version
+    return subject
+  }
+}
+
+/// What a shown value was made from. While it stays the same, the writes need not be replayed.
+private struct ShownState: Equatable {
+  let shared: ObjectIdentifier
+  let version: Int
+  let hasBase: Bool
+  let journal: Int?
 }

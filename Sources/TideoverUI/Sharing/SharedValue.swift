@@ -1,0 +1,227 @@
+import Tideover
+import TideoverOutbox
+import TideoverSupport
+
+/// One piece of the server's data, for every loadable that asks for it: its pages, how current they are, and when to read.
+///
+/// It holds no queue and no outbox while nobody views it, so keeping it for a while keeps neither alive.
+@MainActor
+final class SharedValue {
+  private struct Slot {
+    weak var viewer: Viewer?
+  }
+
+  /// How long a value that no loadable uses is kept.
+  static let idleLifetime: Duration = .seconds(300)
+  /// How long a value on screen stays fresh while it is read again after a write, so that its phase does not flicker.
+  static let rereadPatience: Duration = .seconds(5)
+  /// Polling any faster would only be a busy loop.
+  static let shortestPollInterval: Duration = .milliseconds(100)
+
+  let recovery: RecoveryCenter
+  private(set) weak var outbox: Outbox?
+  var onDropped: () -> Void = {}
+
+  /// Decoded for every viewer but one that has only just come.
+  var pages: [LoadedPage] = []
+  /// It grows whenever the pages become other ones.
+  var version: Int = 0
+  /// Why the last read failed.
+  var failure: CommandFailure?
+  /// How many pages should be showing.
+  var wantedPages: Int = 1
+  /// From this time on the value is stale, because the read that should replace it is late.
+  var lateAt: Duration?
+  var read: Read?
+  /// What the latest read set out to cover. A failed one is not repeated until there is more.
+  var covered: (invalidations: Int, settled: Int) = (0, 0)
+  var lastReadEnded: Duration?
+  /// Those who wait for the read, or for one that takes its place.
+  var waiters: [Promise<Void>] = []
+  /// Nil without an outbox, and until its store has been read.
+  var writes: WriteWatch?
+  var opening: Promise<Void>?
+  let signals: ChangeSignals
+
+  private var slots: [Slot] = []
+  private var accountChanges: Int = 0
+  private var alarm: Registration?
+  private var registrations: [Registration] = []
+
+  init(_ reading: Reading, outbox: Outbox?) {
+    recovery = reading.queue.recovery
+    self.outbox = outbox
+    signals = ChangeSignals(reading, hasOutbox: outbox != nil)
+    let report: @Sendable (ChangeSignals.Event) -> Void = { [weak self, tracker = recovery.tracker] event in
+      tracker.startOnMainActor { [self] in self?.handle(event) }
+    }
+    registrations = [signals.events.observe(report)]
+    #if os(iOS)
+    registrations.append(UIKitLifecycle().observeForeground { report(.returned) })
+    #endif
+  }
+
+  var now: Duration { recovery.clock.now }
+  var viewers: [Viewer] { slots.compactMap(\.viewer) }
+  var hasMore: Bool { pages.last?.next != nil }
+
+  /// False from the moment that the account changes until the main actor has caught up.
+  var isOfCurrentAccount: Bool { signals.accountChanges == accountChanges }
+
+  // MARK: Age
+
+  /// Whether a write or an invalidation has come since the value's read began.
+  var isOutdated: Bool {
+    let invalidations = signals.invalidations
+    return pages.contains { $0.invalidations != invalidations }
+      || writes.map { $0.journal.lastSettled > $0.began } == true
+  }
+
+  func isStale(for viewer: Viewer) -> Bool {
+    let now = now
+    let isLate = lateAt.map { $0 <= now } ?? (isOutdated && visibleViewers.isEmpty)
+    return isLate || failure != nil || pages.contains { !$0.isTrusted || $0.expiry(lifetime: viewer.lifetime) <= now }
+  }
+
+  func needsRead(for viewer: Viewer) -> Bool {
+    if case .failure = viewer.outputs { return true }
+    return pages.isEmpty || isOutdated || isStale(for: viewer)
+  }
+
+  // MARK: Viewers
+
+  func attach(_ viewer: Viewer) {
+    slots.append(Slot(viewer: viewer))
+    let topics = viewer.reading.options.topics
+    if !topics.isSubset(of: signals.topics) {
+      signals.add(topics)
+      // Changes to the new topics have passed it by.
+      if !pages.isEmpty || read?.changeCount != nil { signals.invalidate() }
+    }
+    guard !pages.isEmpty, viewer.outputs == nil else { return }
+    recovery.tracker.startOnMainActor { [self, version, pages] in
+      let decoded = await decoding(pages)
+      // Newer pages have been decoded for everyone already.
+      guard self.version == version else { return }
+      for (index, page) in decoded.enumerated() { self.pages[index].outputs = page.outputs }
+      changed()
+    }
+  }
+
+  /// Call it after a viewer has gone, or has changed what it wants.
+  func viewersChanged() {
+    catchUp()
+    slots.removeAll { $0.viewer == nil }
+    if viewers.allSatisfy(\.isRetired) { cancelRead() }
+    let decoders = Set(viewers.map(\.reading.decoderID))
+    for index in pages.indices {
+      pages[index].outputs = pages[index].outputs.filter { id, _ in
+        if case .own = id { decoders.contains(id) } else { true }
+      }
+    }
+    guard slots.isEmpty else { return changed() }
+    // The outbox's store has this value, and nothing here follows the writes any more.
+    guard !pages.isEmpty, writes == nil else {
+      forget()
+      return onDropped()
+    }
+    alarm = recovery.after(Self.idleLifetime) { [weak self] in if self?.viewers.isEmpty == true { self?.onDropped() } }
+  }
+
+  /// Adds the outputs that some viewer lacks, away from the main actor.
+  func decoding(_ pages: [LoadedPage]) async -> [LoadedPage] {
+    var pages = pages
+    while let reading = viewers.map(\.reading).first(where: { one in pages.contains { $0.outputs[one.decoderID] == nil }
+      })
+    {
+      pages = await reading.decoding(pages)
+    }
+    return pages
+  }
+
+  // MARK: What happens by itself
+
+  /// Starts any read that is due, tells the viewers, and sets the alarm for the next moment that matters.
+  func changed() {
+    let viewers = viewers
+    guard !viewers.isEmpty else { return }
+    noteLateness()
+    if read == nil { startDueRead() }
+    let moments = viewers.compactMap { viewer in pages.map { $0.expiry(lifetime: viewer.lifetime) }.min() } + [lateAt]
+    let now = now
+    let next = (moments.compactMap { $0 }.filter { $0 > now } + [nextPoll].compactMap { $0 }).min()
+    alarm = next.map { recovery.after(min($0 - now, .forever)) { [weak self] in self?.changed() } }
+    for viewer in viewers { viewer.onChange() }
+  }
+
+  /// A value that went out of date unseen is stale at once, and stays so when it appears.
+  func noteLateness() {
+    guard lateAt == nil, !pages.isEmpty, isOutdated else { return }
+    lateAt = visibleViewers.isEmpty ? now : now + Self.rereadPatience
+  }
+
+  /// Forgets the last account's value, if the account has changed.
+  func catchUp() {
+    guard !isOfCurrentAccount else { return }
+    accountChanges = signals.accountChanges
+    forget()
+    guard !viewers.isEmpty else { return viewersChanged() }
+    loadForNewAccount()
+    changed()
+  }
+
+  private var visibleViewers: [Viewer] { viewers.filter { $0.isVisible && !$0.isRetired && !$0.reading.isWrite } }
+
+  private var nextPoll: Duration? {
+    guard read == nil, !isSignedOut, let interval = visibleViewers.compactMap(\.pollInterval).min(),
+      let last = lastReadEnded ?? pages.first?.time
+    else { return nil }
+    return last + min(max(interval, Self.shortestPollInterval), .forever)
+  }
+
+  private var isSignedOut: Bool { signals.isSignedOut && viewers.first?.reading.needsSignIn == true }
+
+  private func startDueRead() {
+    guard isOfCurrentAccount, !isSignedOut, let viewer = visibleViewers.first else { return }
+    let hasNews = signals.invalidations > covered.invalidations || writes?.journal.lastSettled ?? 0 > covered.settled
+    let isNewsDue = hasNews && (pages.isEmpty || isOutdated)
+    if isNewsDue || nextPoll.map({ $0 <= now }) == true { start(Read(.whole, isExplicit: false), for: viewer) }
+  }
+
+  private func handle(_ event: ChangeSignals.Event) {
+    catchUp()
+    switch event {
+    case .invalidated: break
+    case .accountChanged: loadForNewAccount()
+    case .returned:
+      guard read == nil, !isSignedOut, let viewer = visibleViewers.first(where: needsRead) else { break }
+      start(Read(.whole, isExplicit: false), for: viewer)
+    }
+    changed()
+  }
+
+  /// A read that is under way already is one that was waiting for this sign-in.
+  private func loadForNewAccount() {
+    guard read == nil else { return }
+    let active = viewers.filter { !$0.isRetired }
+    if !isSignedOut, let viewer = active.first(where: { $0.isWanted && needsRead(for: $0) }) {
+      return start(Read(waiters.isEmpty ? .wholeIfStale : .whole, isExplicit: true), for: viewer)
+    }
+    cancelRead()
+    guard let outbox, let reading = active.first?.reading else { return }
+    recovery.tracker.startOnMainActor { try? await self.open(outbox, for: reading) }
+  }
+
+  private func forget() {
+    read = nil
+    pages = []
+    version += 1
+    failure = nil
+    wantedPages = 1
+    lateAt = nil
+    lastReadEnded = nil
+    writes = nil
+    opening = nil
+    alarm = nil
+  }
+}
