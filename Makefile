@@ -5,7 +5,7 @@ PYTHON_TOOLS := .build/python/installed
 PACKAGE := .build/tide-linux-$(shell uname -m)
 PREFIX ?= /usr/local
 
-.PHONY: build demo sample install package test test-parallel test-newest-curl test-sample check-ios check-package
+.PHONY: build demo sample notes install package test test-parallel test-newest-curl test-sample check-ios check-package
 .PHONY: check-workflow docs check-api check-oldest-swift tsan fuzz soak simulate lint format bench clean
 
 # With the Swift runtime linked in, tide needs no toolchain.
@@ -20,6 +20,10 @@ demo:
 sample:
 	@Scripts/install-packages build
 	swift run --package-path Examples/Bank bank
+
+notes:
+	@Scripts/install-packages build
+	swift run --package-path Examples/Notes notes
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
@@ -60,6 +64,8 @@ test-sample: $(PYTHON_TOOLS)
 	@Scripts/install-packages build
 	swift build --package-path Examples/Bank $(STRICT)
 	.build/python/bin/python Examples/Bank/Tests/terminal.py Examples/Bank/.build/debug/bank
+	swift build --package-path Examples/Notes $(STRICT)
+	.build/python/bin/python Examples/Notes/Tests/terminal.py Examples/Notes/.build/debug/notes
 
 check-ios:
 	@Scripts/install-packages build

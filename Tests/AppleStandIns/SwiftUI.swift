@@ -134,6 +134,11 @@ public struct VStack<Content: View>: Primitive {
 }
 public struct Form<Content: View>: Primitive { public init(@ViewBuilder content: () -> Content) {} }
 public struct List<Content: View>: Primitive { public init(@ViewBuilder content: () -> Content) {} }
+extension List {
+  public init<Data: RandomAccessCollection, RowContent: View>(
+    _ data: Data, @ViewBuilder rowContent: @escaping (Data.Element) -> RowContent
+  ) where Content == ForEach<Data, Data.Element.ID, RowContent>, Data.Element: Identifiable {}
+}
 public struct Section<Content: View>: Primitive {
   @available(iOS 15, *)
   public init<S: StringProtocol>(_ title: S, @ViewBuilder content: () -> Content) {}
@@ -151,6 +156,7 @@ extension View {
   public func disabled(_ disabled: Bool) -> some View { self }
   public func onAppear(perform action: (() -> Void)? = nil) -> some View { self }
   public func onDisappear(perform action: (() -> Void)? = nil) -> some View { self }
+  public func contextMenu<V: View>(@ViewBuilder menuItems: () -> V) -> some View { self }
   public func textContentType(_ type: UITextContentType?) -> some View { self }
   public func autocorrectionDisabled(_ disable: Bool = true) -> some View { self }
   public func sheet<V: View>(isPresented: Binding<Bool>, @ViewBuilder content: @escaping () -> V) -> some View { self }

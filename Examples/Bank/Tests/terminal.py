@@ -77,10 +77,16 @@ class TerminalTests(unittest.TestCase):
         self.press("c", until=[" 0 of 50", "Prompts so far: 1"], gone=["Retry"])
 
     def test_an_expired_token_and_a_lost_reply_pass_unseen(self):
-        self.press("elt", until=["Transfer confirmed", "$990", "$260", "Prompts so far: 0"], gone=["not yet sent"])
+        self.press("elt", until=["$990", "$260"], gone=["not yet sent"])
+        # These go after the read that follows the transfer, so the balances are the server's own by then.
+        self.press("m", until=["50 of 50", "$990", "$260", "Prompts so far: 0"])
+
+    def test_a_refused_transfer_is_taken_back_and_can_be_dismissed(self):
+        self.press("t" * 101, until=["The balance is too low", "$0", "$1250"], gone=["not yet sent", "$-10"])
+        self.press("d", until=["$0", "$1250"], gone=["too low"])
 
     def test_offline_the_news_stays_and_transfers_wait(self):
-        self.press("nrtt", until=["2 not yet sent ($20)", "News  Updated just now", "Harbour branch", "▀▀▀▀"])
+        self.press("nrtt", until=["2 not yet sent ($20)", "$980", "News  Updated just now", "Harbour branch", "▀▀▀▀"])
         self.press("n", until=["$980", "$270"], gone=["not yet sent", "Updated", "offline"])
 
 

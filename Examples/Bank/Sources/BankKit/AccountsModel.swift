@@ -5,40 +5,38 @@ import TideoverUI
 /// The accounts screen.
 @MainActor
 public final class AccountsModel: PresentationModel {
-  /// The accounts.
+  /// The accounts, with the transfers that the bank has not confirmed yet already made.
   public let list: Loadable<[Account]>
-  /// The amount of each transfer that the bank has not confirmed yet.
-  public private(set) var unsent: [Int] = [] { willSet { willChange() } }
   /// What the last action came to.
   public private(set) var message: String = "" { willSet { willChange() } }
 
   private let queue: CommandQueue
-  private let outbox: Outbox
 
   init(queue: CommandQueue, outbox: Outbox) {
     self.queue = queue
-    self.outbox = outbox
-    list = Loadable(Request<[Account]>.get("/accounts"), on: queue)
-  }
-
-  /// Follows the outbox for as long as the screen shows, including what an earlier launch left in it.
-  public func appear() async {
-    list.load()
-    await reporting {
-      for try await entries in outbox.updates(in: [.pending, .succeeded, .failed]) {
-        unsent = entries.filter { $0.state == .pending }.compactMap { $0.command(as: Transfer.self)?.amount }
-        for entry in entries where entry.state != .pending {
-          try await outbox.discard(entry.id)
-          message = entry.failure?.message ?? "Transfer confirmed."
-          Task { await list.refresh() }
-        }
-      }
+    list = Loadable(Request.accounts, on: outbox, lifetime: .seconds(60)) { accounts, write in
+      if let transfer = write as? Transfer { accounts = accounts.map(transfer.applied(to:)) }
     }
   }
 
+  /// The amount of each transfer that is waiting.
+  public var unsent: [Int] {
+    list.writes.filter { $0.status == .waiting }.compactMap { ($0.command as? Transfer)?.amount }
+  }
+
+  /// The first transfer that the bank has refused, or that is in doubt.
+  public var trouble: OptimisticWrite? { list.writes.first { $0.status >= .refused } }
+
   /// Moves money from Checking to Savings.
   public func transfer(_ amount: Int) async {
-    await reporting { try await outbox.enqueue(Transfer(amount: amount), lane: "checking") }
+    do { try await list.send(Transfer(amount: amount), lane: "checking") } catch {
+      message = error.localizedDescription
+    }
+  }
+
+  /// Gives up the transfer that is in trouble.
+  public func dismissTrouble() async {
+    do { if let trouble { try await list.drop(trouble) } } catch { message = error.localizedDescription }
   }
 
   /// Fetches 50 statements at once.
@@ -48,9 +46,5 @@ public final class AccountsModel: PresentationModel {
     var count = 0
     for handle in handles where (try? await handle.value) != nil { count += 1 }
     message = "\(count) of 50 statements arrived."
-  }
-
-  private func reporting(_ body: @MainActor () async throws -> Void) async {
-    do { try await body() } catch { message = error.localizedDescription }
   }
 }

@@ -9,7 +9,7 @@ public struct Account: Decodable, Sendable, Identifiable {
   /// Its name.
   public let name: String
   /// In whole dollars.
-  public let balance: Int
+  public var balance: Int
 }
 
 /// Moves money from Checking to Savings.
@@ -22,12 +22,24 @@ struct Transfer: DurableCommand {
   var options: CommandOptions {
     var options = CommandOptions()
     options.idempotency = Idempotency()
+    options.topics = ["accounts"]
     return options
   }
 
   func makeRequest(using coder: Coder) throws -> HTTPRequest {
     HTTPRequest(.post, "/transfers", body: try coder.encode(self))
   }
+
+  func applied(to account: Account) -> Account {
+    var account = account
+    if account.name == "Checking" { account.balance -= amount }
+    if account.name == "Savings" { account.balance += amount }
+    return account
+  }
+}
+
+extension Request<[Account]> {
+  static var accounts: Request { Request.get("/accounts").with { $0.topics = ["accounts"] } }
 }
 
 extension Request<[Story]> {

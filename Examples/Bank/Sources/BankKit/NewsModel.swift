@@ -11,7 +11,7 @@ public struct NewsModel {
   public let images: ImageLoader
 
   init(queue: CommandQueue) {
-    stories = Loadable(Request.news, on: queue)
+    stories = Loadable(Request.news, on: queue, lifetime: .seconds(600))
     images = ImageLoader(queue: queue)
   }
 }

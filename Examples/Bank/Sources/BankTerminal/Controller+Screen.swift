@@ -15,7 +15,8 @@ extension Controller {
     let model = app.accounts
     let rows = (model.list.value ?? []).map { "  \($0.name.padded(to: 10)) $\($0.balance)" }
     let unsent = model.unsent.isEmpty ? "" : "\(model.unsent.count) not yet sent ($\(model.unsent.reduce(0, +))). "
-    return [heading("Accounts", model.list)] + rows + ["  " + unsent.styled("33") + model.message, ""]
+    let trouble = model.trouble?.failure.map { "\($0.message) Press d to dismiss." }
+    return [heading("Accounts", model.list)] + rows + ["  " + unsent.styled("33") + (trouble ?? model.message), ""]
   }
 
   private var news: [String] {

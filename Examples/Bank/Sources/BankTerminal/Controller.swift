@@ -22,10 +22,10 @@ final class Controller {
 
   func run() async {
     let models: [PresentationModel] = [app.presenter, app.accounts, app.accounts.list, app.news.stories]
-    let tasks =
-      models.map { model in Task { for await _ in model.changes { draw() } } } + [Task { await app.accounts.appear() }]
+    let tasks = models.map { model in Task { for await _ in model.changes { draw() } } }
     defer { for task in tasks { task.cancel() } }
-    app.news.stories.load()
+    app.accounts.list.appear()
+    app.news.stories.appear()
     for await key in terminal.keys {
       if let prompt = app.presenter.prompt, prompt.kind == .auth, key != "\u{3}" {
         type(key, in: prompt)
@@ -42,6 +42,7 @@ final class Controller {
     let prompt = app.presenter.prompt ?? app.presenter.banner
     switch key {
     case "t": Task { await app.accounts.transfer(10) }
+    case "d": Task { await app.accounts.dismissTrouble() }
     case "m": Task { await app.accounts.fetchStatements() }
     case "r":
       Task { await app.accounts.list.refresh() }

@@ -29,8 +29,8 @@ public struct BankView: View {
           Button("Lose the next reply") { launched.world.toggle(\.losesReply) }
         }
       }
-      .task { await launched.app.accounts.appear() }
-      .onAppear { launched.app.news.stories.load() }
+      .loads(launched.app.accounts.list)
+      .loads(launched.app.news.stories)
       .refreshable {
         async let news: Void = launched.app.news.stories.refresh()
         _ = await (news, launched.app.accounts.list.refresh())
@@ -65,6 +65,9 @@ private struct AccountsSection: View {
       Button("Move $10 to Savings") { Task { await model.transfer(10) } }
       Button("Fetch 50 statements") { Task { await model.fetchStatements() } }
       if !model.unsent.isEmpty { Text("\(model.unsent.count) not yet sent") }
+      if let failure = model.trouble?.failure {
+        Button("\(failure.message) Dismiss") { Task { await model.dismissTrouble() } }
+      }
       Text(model.message).font(.footnote)
     }
   }
