@@ -62,7 +62,7 @@ let package = Package(
     .executableTarget(
       name: "Benchmarks",
       dependencies: [
-        "Tideover", "TideoverAPNs", "TideoverCache", "TideoverImages", "TideoverOutbox", "TestSupport",
+        "Tideover", "TideoverAPNs", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverUI", "TestSupport",
         .onLinux("CBenchmarks"),
       ],
       path: "Benchmarks/Suite"),
@@ -73,7 +73,8 @@ let package = Package(
     .testTarget(name: "TideoverBonjourTests", dependencies: ["TideoverBonjour", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverPushTests", dependencies: ["TideoverPush", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverAPNsTests", dependencies: ["TideoverAPNs", "TideoverTesting", "TestSupport"]),
-    .testTarget(name: "TideoverUITests", dependencies: ["TideoverUI", "TideoverTesting", "TestSupport"]),
+    .testTarget(
+      name: "TideoverUITests", dependencies: ["TideoverUI", "TideoverOutbox", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverParserTests", dependencies: ["TideoverCLI"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],

@@ -6,9 +6,10 @@ let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [
   ("http", HTTPBenchmark.throughput), ("http2", HTTPBenchmark.http2), ("latency", HTTPBenchmark.latency),
   ("json", HTTPBenchmark.json), ("scale", ScaleBenchmark.run), ("push", PushBenchmark.run),
   ("outbox", OutboxBenchmark.run), ("release", ReleaseBenchmark.run), ("chain", ChainBenchmark.run),
-  ("transfers", TransferBenchmark.run),
+  ("screens", ScreenBenchmark.run), ("transfers", TransferBenchmark.run),
   ("images", ImageBenchmark.run), ("recovery", RecoveryBenchmark.run),
 ]
+ScreenBenchmark.measureIfAsked()
 try await Isolated.runIfAsked()
 let wanted = CommandLine.arguments.dropFirst()
 if wanted.first == "soak" {

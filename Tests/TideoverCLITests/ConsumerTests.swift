@@ -3,6 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSupport
 import TideoverTesting
 
 /// Builds the documentation's own text in a separate package that depends on this one by git URL.
@@ -18,7 +19,7 @@ struct ConsumerTests {
     struct Account: Codable, Sendable { let id: Int, balance: Int }
     struct Receipt: Codable, Sendable { let confirmation: Int }
     struct Transfer: Codable, Sendable { let reference: String, amount: Int }
-    struct Note: Codable, Sendable { let id: Int }
+    struct Note: Codable, Sendable, Identifiable { let id: Int; var text: String }
     struct AddNote: DurableCommand {
       typealias Output = Note
       static let kind = "add"
@@ -51,7 +52,10 @@ struct ConsumerTests {
       """
     try await Child.output(of: ["sh", "-c", snapshot, Folder.project.path, folder["Tideover"].path])
 
-    var programs = ["Readme": try #require(Self.samples(in: Folder.project.appendingPathComponent("README.md")).first)]
+    let readme = try Self.samples(in: Folder.project.appendingPathComponent("README.md"))
+    try #require(readme.count == 2)
+    try folder.write("App/Sources/List/main.swift", readme[0])
+    var programs = ["Readme": readme[1]]
     // CI may name one more program that must keep working. It gets the same server.
     if let path = ProcessInfo.processInfo.environment["TIDEOVER_EXTRA_PROGRAM"] {
       programs["Extra"] = try String(contentsOfFile: path, encoding: .utf8)
@@ -75,6 +79,20 @@ struct ConsumerTests {
     try #require(
       build.status == 0 && !(build.output + build.errors).contains("warning"), "\(build.output)\(build.errors)")
     for name in programs.keys { try await run(folder["App/.build/debug/\(name)"]) }
+    try await runList(folder["App/.build/debug/List"], store: folder["outbox"])
+  }
+
+  /// The program never ends by itself, and `stdbuf` makes each of its lines come at once.
+  private func runList(_ program: URL, store: URL) async throws {
+    let notes = Locked([#"{"id":1,"text":"Tea"}"#])
+    let server = try LoopbackServer { request in
+      guard request.method == .post else { return .respond(.json("[\(notes.current.joined(separator: ","))]")) }
+      notes.withLock { $0.insert(#"{"id":2,"text":"Milk"}"#, at: 0) }
+      return .respond(.json(notes.current[0], status: 201))
+    }
+    let child = try Child(["stdbuf", "-oL", program.path, "\(server.url)", store.path])
+    try await eventually { child.output.hasSuffix(#"fresh ["Milk: saved", "Tea: saved"]"# + "\n") }
+    #expect(server.requests.count { $0.method == .post } == 1)
   }
 
   private func run(_ program: URL) async throws {
@@ -99,7 +117,10 @@ struct ConsumerTests {
       import PackageDescription
       let package = Package(
         name: "App", dependencies: [.package(url: "file://\(dependency.path)", branch: "main")],
-        targets: [\(targets) .target(name: "Samples", dependencies: [\(all)])])
+        targets: [
+          \(targets) .executableTarget(name: "List", dependencies: [\(all)]),
+          .target(name: "Samples", dependencies: [\(all)]),
+        ])
       """
   }
 }

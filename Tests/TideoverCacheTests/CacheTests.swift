@@ -249,7 +249,7 @@ struct CacheTests {
     case "garbage": bytes = Data(repeating: 7, count: 9000)
     case "cut": bytes = bytes.prefix(5000)
     case "body": bytes[try #require(bytes.range(of: Data("111111111".utf8))).lowerBound] = 0x32
-    default: bytes[63] = 2
+    default: bytes[63] += 1
     }
     try folder.write("tideover-cache.sqlite", bytes)
     harness.transport.script { _ in .json("9", headers: ["Cache-Control": "max-age=60"]) }

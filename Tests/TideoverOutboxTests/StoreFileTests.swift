@@ -57,7 +57,7 @@ struct StoreFileTests {
     switch kind {
     case "not an outbox": bytes = Data("notes\n".utf8)
     case "another database": (bytes[68], cause) = (1, "not an outbox")
-    case "newer version": bytes[63] = 3
+    case "newer version": bytes[63] = 4
     case "damaged": bytes.replaceSubrange(4096..<8192, with: Data(repeating: 0xAB, count: 4096))
     default: (bytes, cause) = (bytes.prefix(6000), "damaged")
     }

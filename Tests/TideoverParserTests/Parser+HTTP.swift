@@ -4,6 +4,7 @@ import TideoverSupport
 
 @testable import Tideover
 @testable import TideoverCache
+@testable import TideoverUI
 
 extension Parser {
   /// A whole reply, and then everything that reads its headers.
@@ -127,6 +128,17 @@ extension Parser {
       try require(message.count <= 501 && !message.contains { $0.value < 0x20 }, "a message is one short line")
     }
     return isEnvelope
+  }
+
+  static let links: Parser = Parser(
+    "links", [#"</a?b=1,2>; title="x, \"y\"; z"; rel="last next""#, "<https://a.example>;rel=prev, <b>; REL=next"]
+  ) { data in
+    let text = data.lossyText
+    guard let next = LinkHeader.next(in: [text]) else { return false }
+    try require(!next.utf8.contains(UInt8(ascii: ">")), "a target ends at its bracket")
+    try require(
+      LinkHeader.next(in: [#"<x>; rel="prev"; title="a,<b>", "# + text]) == next, "other links change nothing")
+    return true
   }
 }
 #endif

@@ -14,7 +14,9 @@ struct Parser: Sendable, CustomStringConvertible {
   /// Returns whether the input was understood, and throws if a rule is broken.
   let check: @Sendable (Data) throws -> Bool
 
-  static let all: [Parser] = [headers, urls, dates, cacheDirectives, ranges, envelope, commands, exif, txt, netlink]
+  static let all: [Parser] = [
+    headers, urls, dates, cacheDirectives, links, ranges, envelope, commands, exif, txt, netlink,
+  ]
 
   init(_ name: String, _ samples: [String] = [], hex: [String] = [], check: @escaping @Sendable (Data) throws -> Bool) {
     description = name

@@ -118,6 +118,9 @@ public struct CommandOptions: Sendable {
   /// Makes the default options.
   public init() {}
 
+  /// Makes the default options, with these ``topics``.
+  public init(topics: Set<String>) { self.topics = topics }
+
   /// Whether a request with this method may change something.
   package func isWrite(_ method: HTTPMethod) -> Bool { (method.isWrite && !isRead) || isRepeatable == false }
 

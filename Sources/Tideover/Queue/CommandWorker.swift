@@ -6,6 +6,8 @@ private struct WorkerState {
   /// The attempt or reconcile step in progress.
   var task: Task<Void, Never>?
   var resultFetch: Box<Redirect>?
+  /// Whether the latest attempt has ended, and the change log has been told of it.
+  var isChangeRecorded: Bool = false
 }
 
 /// Carries out the scheduler's actions for one command.
@@ -108,6 +110,7 @@ final class CommandWorker<C: Command>: Worker {
   // MARK: Attempts
 
   private func attempt(_ record: CommandRecord, _ permit: AttemptPermit) async {
+    if plan.isWrite { state.withLock { $0.isChangeRecorded = false } }
     let exchange = begin(record, permit)
     var response: HTTPResponse?
     var result: AttemptResult<OutputDelivery>
@@ -223,7 +226,7 @@ final class CommandWorker<C: Command>: Worker {
 
   private func fail(_ failure: CommandFailure) {
     // The attempt that left it in doubt may have been an earlier launch's, or may not have ended yet.
-    if failure.isWriteInDoubt { recordChange() }
+    if failure.isWriteInDoubt, !state.withLock(\.isChangeRecorded) { recordChange() }
     wrapUp()
     // A stored write that will run again has not failed yet, and one that was not sent in this run is old news.
     let isNews = !isDurable || (failure.isConclusive && failure.attempts > 0)
@@ -232,7 +235,10 @@ final class CommandWorker<C: Command>: Worker {
   }
 
   /// Says that this write has been applied, or may have been.
-  private func recordChange() { queue.recovery.changeLog.record(topics: plan.options.topics, url: plan.url.text) }
+  private func recordChange() {
+    state.withLock { $0.isChangeRecorded = true }
+    queue.recovery.changeLog.record(topics: plan.options.topics, url: plan.url.text)
+  }
 
   private func wrapUp() {
     plan.stages.commandFinished()

@@ -4,6 +4,6 @@ package enum EntryPurpose: Int, Sendable {
   case plain = 0
   /// It is discarded once it has succeeded and a later read holds it.
   case optimistic = 1
-  /// An optimistic entry that deletes what its lane is about. The lane's refused optimistic entries go with it.
+  /// An optimistic entry that deletes what its lane is about. The lane's refused and doubtful ones go with it.
   case removal = 2
 }

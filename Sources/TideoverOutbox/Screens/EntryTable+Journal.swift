@@ -36,10 +36,10 @@ extension EntryTable {
     return try database.rows(
       """
       SELECT topics, id, stamp, state, settled, sending_since IS NOT NULL OR doubt_since IS NOT NULL, revision, attempts,
-        unmet, state != 'succeeded' AS is_open, iif(state = 'succeeded', settled, sequence) AS place
+        unmet, purpose, state != 'succeeded' AS is_open, iif(state = 'succeeded', settled, sequence) AS place
       FROM entry INDEXED BY topical
       WHERE topics IS NOT NULL AND (account IS NULL OR account = ?1) AND (state != 'succeeded' OR settled > ?2)
-      UNION ALL SELECT topics, id, stamp, 'succeeded', settled, 0, 0, 0, 0, 0, settled FROM result
+      UNION ALL SELECT topics, id, stamp, 'succeeded', settled, 0, 0, 0, 0, 0, 0, settled FROM result
       WHERE topics IS NOT NULL AND (account IS NULL OR account = ?1) AND settled > ?2
       ORDER BY is_open, place
       """, .text(account), .integer(began)
@@ -49,7 +49,7 @@ extension EntryTable {
       return Journal.Entry.Version(
         name: EntryName(id: row.text(1) ?? "", stamp: row.integer(2)), state: state,
         settled: state == .pending ? nil : row.integer(4), mayHaveLeft: row.flag(5), revision: row.integer(6),
-        attempts: row.integer(7), unmet: row.integer(8))
+        attempts: row.integer(7), unmet: row.integer(8), purpose: EntryPurpose(rawValue: row.integer(9)) ?? .plain)
     }.compactMap { $0 }
   }
 

@@ -5,8 +5,8 @@ import Tideover
 /// The store counts each time that an entry with topics gets a result or loses it. A read is dated by that count when it
 /// began, so it holds exactly the writes that were settled by then, in any process and any launch.
 package struct Journal: Sendable {
-  /// One write, decoded.
-  package struct Entry: Sendable {
+  /// One write, decoded. It is a class because every update of a screen copies it several times.
+  package final class Entry: Sendable {
     /// What can change about an entry. While this stays the same, it need not be loaded or decoded again.
     package struct Version: Sendable, Equatable {
       package var name: EntryName
@@ -18,6 +18,7 @@ package struct Journal: Sendable {
       var revision: Int = 0
       var attempts: Int = 0
       var unmet: Int = 0
+      var purpose: EntryPurpose = .plain
     }
 
     package let version: Version
@@ -28,6 +29,18 @@ package struct Journal: Sendable {
     package let output: (any Sendable)?
     /// The outputs of the entries that its command refers to, once those have succeeded.
     package let inputs: [EntryName: any Sendable]
+
+    init(
+      version: Version, command: any DurableCommand, lane: String?, failure: CommandFailure?, output: (any Sendable)?,
+      inputs: [EntryName: any Sendable]
+    ) {
+      self.version = version
+      self.command = command
+      self.lane = lane
+      self.failure = failure
+      self.output = output
+      self.inputs = inputs
+    }
 
     /// Whether it had its result before a read that began at this count.
     package func isSettled(by began: Int) -> Bool { version.settled.map { $0 <= began } ?? false }
@@ -47,6 +60,14 @@ package struct Journal: Sendable {
 
   /// The count when the latest of its entries got a result.
   package var lastSettled: Int { entries.compactMap(\.version.settled).max() ?? 0 }
+
+  /// The doubtful writes of screens that hold up the deletion of their row. Whether they were applied no longer matters.
+  package var mootWrites: [EntryName] {
+    let lanes = Set(
+      entries.filter { $0.version.purpose == .removal && $0.version.state == .pending }.compactMap(\.lane))
+    let doubtful = entries.filter { $0.version.state == .unknown && $0.version.purpose == .optimistic }
+    return doubtful.filter { $0.lane.map(lanes.contains) == true }.map(\.version.name)
+  }
 
   /// Whether a read that began at this count, and has ended, may or may not hold some write.
   package func overlapsRead(thatBeganAt began: Int) -> Bool {

@@ -26,7 +26,6 @@ public final class Loadable<Value: Sendable>: PresentationModel {
 
   /// A query that has been started, and what has been made of its pages.
   private struct Subject {
-    let query: Query<Value>
     let viewer: Viewer
     var base: Value?
     /// The shared value's version that `base` was made from.
@@ -154,9 +153,11 @@ public final class Loadable<Value: Sendable>: PresentationModel {
   /// It joins the shared value when it is first needed. It is nil for a preview.
   var viewer: Viewer? {
     if current == nil, let query {
-      let viewer = Viewer(query.reading, outbox: outbox, lifetime: lifetime)
+      let viewer = Viewer(query.reading, outbox: outbox, lifetime: lifetime) { [assemble = query.assemble] in
+        Box(assemble($0, $1))
+      }
       viewer.onChange = { [weak self] in self?.render() }
-      current = Subject(query: query, viewer: viewer)
+      current = Subject(viewer: viewer)
     }
     return current?.viewer
   }
@@ -228,9 +229,9 @@ public final class Loadable<Value: Sendable>: PresentationModel {
     var subject = subject
     let shared = subject.viewer.shared
     guard subject.version != shared.version else { return subject }
-    switch subject.viewer.outputs {
-    case .success(let outputs):
-      subject.base = subject.query.assemble(outputs, shared.hasMore)
+    switch subject.viewer.value {
+    case .success(let value):
+      subject.base = (value as? Box<Value?>)?.value
       subject.failure = nil
     case .failure(let failure):
       subject.base = nil

@@ -4,7 +4,7 @@ import TideoverSupport
 /// What a loadable shows: a reading, and how its pages' outputs make one value.
 struct Query<Value: Sendable> {
   let reading: Reading
-  let assemble: (_ outputs: [any Sendable], _ hasMore: Bool) -> Value?
+  let assemble: @Sendable (_ outputs: [any Sendable], _ hasMore: Bool) -> Value?
 }
 
 extension Query {

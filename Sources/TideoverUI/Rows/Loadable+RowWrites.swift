@@ -17,7 +17,7 @@ extension Loadable {
   ) async throws where Value == RowList<Element> {
     try await changeOutbox { outbox in
       let row = try row(id)
-      let command = try checked(make(row.past.origin.reference))
+      let command = try checked(make(row.origin))
       _ = try await outbox.add(command, lane: row.lane, purpose: .optimistic, givingUp: [])
     }
   }
@@ -32,11 +32,10 @@ extension Loadable {
   ) async throws where Value == RowList<Element> {
     try await changeOutbox { outbox in
       let row = try row(id)
-      let command = try checked(make(row.past.latest.reference))
-      let earlier = row.writes.filter { $0.command is C && row.past.editTargets[$0.name] != nil }
+      let command = try checked(make(row.latest))
+      let earlier = row.writes.filter { $0.command is C && row.target(of: $0) != nil }
       let refused = earlier.filter { $0.status == .refused }
-      if refused.isEmpty, let last = earlier.last, last.status == .waiting, let target = row.past.editTargets[last.name]
-      {
+      if refused.isEmpty, let last = earlier.last, last.status == .waiting, let target = row.target(of: last) {
         let folded = make(target)
         _ = try await outbox.replace(last.id, with: command, lifetime: nil, purpose: .optimistic) { _ in folded }
       } else {
@@ -60,18 +59,18 @@ extension Loadable {
       let row = try row(id)
       let refused = row.writes.filter { $0.status == .refused && $0.command is C }
       guard !refused.isEmpty else { return }
-      var version = row.past.latest.reference
+      var version = row.latest
       if let conflict = refused.last(where: { [409, 412].contains($0.failure?.response?.status) }) {
         let reply = conflict.precedesRead ? nil : conflict.failure?.response
         let coder = outbox.queue.configuration.coder
-        version = await EntryReference(body: reply, of: row.value, coder: coder) ?? row.past.origin.reference
+        version = await EntryReference(body: reply, of: row.value, coder: coder) ?? row.origin
       }
       _ = try await outbox.add(
         checked(make(version)), lane: row.lane, purpose: .optimistic, givingUp: refused.map(\.name))
     }
   }
 
-  /// Sends a write that deletes the row, and gives up the row's writes that are refused or in doubt.
+  /// Sends a write that deletes the row, and gives up the row's writes that are refused or in doubt, or end so.
   ///
   /// If the write that added the row is among those, nothing is sent.
   public func remove<Element: Codable, C: DurableCommand>(
@@ -80,7 +79,7 @@ extension Loadable {
     try await changeOutbox { outbox in
       let row = try row(id)
       let troubled = row.writes.filter(\.isTroubled).map(\.name)
-      let origin = row.past.origin.reference
+      let origin = row.origin
       guard !troubled.contains(where: { $0 == origin.name }) else { return try await outbox.giveUp(troubled) }
       _ = try await outbox.add(checked(make(origin)), lane: row.lane, purpose: .removal, givingUp: troubled)
     }
@@ -93,23 +92,32 @@ extension Loadable {
 
   private func row<Element>(_ id: RowList<Element>.RowID) throws -> RowList<Element>.Row
   where Value == RowList<Element> {
-    guard let row = value?.first(where: { $0.id == id }) else {
+    guard let rows = value?.rows, let index = rows.indices.first(where: { rows[$0].id == id }) else {
       throw CommandFailure(.invalidRequest, message: "That row is no longer in the list.")
     }
-    return row
+    return rows[index]
   }
 }
 
-extension RowList.Row {
-  fileprivate var past: RowHistory<Element> { history?.value ?? RowHistory(.known(value)) }
+extension RowList.Row where Element: Codable {
+  fileprivate var origin: EntryReference<Element> {
+    history?.value.origin.reference(to: value) ?? EntryReference(value)
+  }
+  fileprivate var latest: EntryReference<Element> {
+    history?.value.latest.reference(to: value) ?? EntryReference(value)
+  }
+
+  /// The version that one of its edits names; nil for any other write.
+  fileprivate func target(of write: OptimisticWrite) -> EntryReference<Element>? {
+    history?.value.edits.last { $0.name == write.name }?.target.reference(to: value)
+  }
 
   /// A new row's lane is named for the entry that adds it. Later writes stay in that lane for as long as any waits there.
   fileprivate var lane: String {
     let prefix = "row \(Element.self) "
     let open = writes.filter { $0.status != .saved }.compactMap(\.entry.lane)
     if let lane = open.last(where: { $0.hasPrefix(prefix) }) { return lane }
-    if case .reference(let reference) = past.origin { return prefix + reference.id }
-    return prefix + "\(value.id)"
+    return prefix + (origin.name?.id ?? "\(value.id)")
   }
 }
 

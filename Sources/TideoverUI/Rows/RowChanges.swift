@@ -21,16 +21,17 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
   /// The server's rows, followed by those that writes have brought, whatever their place on screen.
   private var rows: [List.Row]
   private let serverCount: Int
+  private let hasMore: Bool
   private let serverIndexOfID: [Element.ID: Int]
   private var indexOfID: [Element.ID: Int] = [:]
   private var indexOfEntry: [EntryName: Int] = [:]
-  private var histories: [Int: RowHistory<Element>] = [:]
+  private var histories: [Int: RowHistory] = [:]
   private var prepended: [Int] = []
   private var appended: [Int] = []
   private var hidden: Set<Int> = []
   private var removedIDs: Set<Element.ID> = []
-  /// The server's rows that an insertion in doubt has been taken for.
-  private var matched: Set<Int> = []
+  /// The rows whose adding is in doubt, with those of the server's that have been taken for one.
+  private var doubtfulAdditions: Set<Int> = []
   private var identities: RowIdentities<Element>
   private var write: OptimisticWrite
 
@@ -45,7 +46,8 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
       return list
     }
     var changes = RowChanges(
-      rows: list.rows, serverCount: list.count, serverIndexOfID: list.indexOfID, identities: identities, write: first)
+      rows: list.rows, serverCount: list.count, hasMore: list.hasMore, serverIndexOfID: list.indexOfID,
+      identities: identities, write: first)
     for write in writes {
       changes.write = write
       apply(&changes, write.command)
@@ -71,32 +73,31 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
 
   /// Sets a row's fields to what the person typed. That stays on screen if the write is refused or in doubt.
   ///
-  /// `change` must give the same result when it is applied twice. If the list lacks the row, it is shown first until
-  /// the write is saved, so that the text is not lost. A filtered list can ask ``contains(_:)`` before.
+  /// `change` must give the same result when it is applied twice. If the list lacks the row, it is shown first, as the
+  /// edit knew it, until the write is saved, so that the text is not lost. A filtered list can ask ``contains(_:)`` before.
   public mutating func edit(_ row: EntryReference<Element>, _ change: (inout Element) -> Void) {
     guard let index = touch(row, bringsBack: write.status != .saved), !write.isDone else { return }
     change(&rows[index].value)
-    guard var history = histories.removeValue(forKey: index) else { return }
-    history.editTargets[write.name] = row
-    if write.status != .refused {
-      if write.command.makes(Element.self) { history.latest = .reference(EntryReference(write.name)) }
-    } else if !history.isPinned, element(of: row) != nil {
-      history.latest = .reference(row)
-      history.isPinned = true
+    var history = histories.removeValue(forKey: index)
+    history?.recordEdit(write, of: .reference(row), makesVersion: write.command.makes(Element.self)) {
+      element(of: row) != nil
     }
     histories[index] = history
   }
 
   /// Changes a row by an amount, as a like does to a count. It is left out if the write is refused or may be held already.
+  ///
+  /// If the write is refused or in doubt and no page has the row any more, the row is shown first until it is dropped.
   public mutating func adjust(_ row: EntryReference<Element>, _ change: (inout Element) -> Void) {
-    if let index = touch(row, bringsBack: write.isTroubled), write.counts { change(&rows[index].value) }
+    guard let index = touch(row, bringsBack: write.isTroubled && !hasMore), write.counts else { return }
+    change(&rows[index].value)
   }
 
-  /// Removes a row. It comes back if the write is refused, or has to wait behind one that is in doubt.
+  /// Removes a row. It comes back if the write is refused, or if the write that adds the row ends in doubt.
   public mutating func remove(_ row: EntryReference<Element>) {
     let index = touch(row, bringsBack: false)
     if write.status == .saved, let id = element(of: row)?.id { removedIDs.insert(id) }
-    guard let index, write.counts, write.status != .waiting || rows[index].status != .inDoubt else { return }
+    guard let index, write.counts, !doubtfulAdditions.contains(index) else { return }
     hidden.insert(index)
   }
 
@@ -109,8 +110,9 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
     let mayBeListed = write.status == .inDoubt && write.precedesRead
     let match =
       mayBeListed
-      ? isSame.flatMap { test in (0..<serverCount).first { !matched.contains($0) && test(rows[$0].value) } } : nil
-    if let match { matched.insert(match) }
+      ? isSame.flatMap { test in (0..<serverCount).first { !doubtfulAdditions.contains($0) && test(rows[$0].value) } }
+      : nil
+    if let match { doubtfulAdditions.insert(match) }
     let serverID = saved?.id ?? match.map { rows[$0].value.id }
     let id = identities.id(ofRowAddedBy: write.name, serverID: serverID)
     if let index = serverID.flatMap(index(ofID:)) {
@@ -121,7 +123,8 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
     let index = rows.count
     rows.append(List.Row(id: id, value: saved ?? element))
     if let serverID { indexOfID[serverID] = index }
-    histories[index] = RowHistory(.reference(EntryReference(write.name)))
+    if write.status == .inDoubt { doubtfulAdditions.insert(index) }
+    histories[index] = RowHistory(.entry(write.name))
     record(at: index)
     return index
   }
@@ -147,14 +150,17 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
   }
 
   private func index(of row: EntryReference<Element>) -> Int? {
-    row.name.flatMap { indexOfEntry[$0] } ?? element(of: row).flatMap { index(ofID: $0.id) }
+    if let name = row.name, let index = indexOfEntry[name] { return index }
+    guard let element = element(of: row) else { return nil }
+    return index(ofID: element.id)
   }
 
   private func index(ofID id: Element.ID) -> Int? { serverIndexOfID[id] ?? indexOfID[id] }
 
   /// What a reference stands for, once the server has said.
   private func element(of row: EntryReference<Element>) -> Element? {
-    row.knownOutput ?? row.name.flatMap { write.entry.inputs[$0] as? Element }
+    guard let name = row.name else { return row.knownOutput }
+    return write.entry.inputs[name] as? Element
   }
 
   private mutating func finish() -> [List.Row] {

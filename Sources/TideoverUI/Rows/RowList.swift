@@ -36,7 +36,7 @@ public struct RowList<Element: Identifiable & Sendable>: RandomAccessCollection,
     public var writes: [OptimisticWrite] { history?.value.writes ?? [] }
 
     /// Nil for a row that no write has touched, which keeps those small.
-    var history: Box<RowHistory<Element>>?
+    var history: Box<RowHistory>?
 
     /// A property of its value.
     public subscript<Member>(dynamicMember keyPath: KeyPath<Element, Member>) -> Member { value[keyPath: keyPath] }
@@ -77,6 +77,12 @@ public struct RowList<Element: Identifiable & Sendable>: RandomAccessCollection,
   public var startIndex: Int { 0 }
   /// The number of rows.
   public var endIndex: Int { rows.count }
+
+  /// The index of the next row.
+  public func index(after index: Int) -> Int { index + 1 }
+
+  /// Goes through the rows.
+  public func makeIterator() -> IndexingIterator<[Row]> { rows.makeIterator() }
 
   /// The row at an index.
   public subscript(index: Int) -> Row { rows[index] }

@@ -1,3 +1,4 @@
+import Foundation
 import Tideover
 
 /// One reply that is showing. A value that has no pages is a single one of these.
@@ -5,6 +6,8 @@ struct LoadedPage: Sendable {
   /// A reply with no freshness of its own would be stale on arrival, and no screen could ever call it current.
   static let shortestFreshness: Duration = .seconds(5)
 
+  /// Tells this reply from every other.
+  let id: UUID = UUID()
   let response: HTTPResponse
   /// What each decoder makes of it.
   var outputs: [Reading.DecoderID: Result<any Sendable, CommandFailure>]

@@ -103,7 +103,7 @@ struct Reading: Sendable {
   }
 
   /// Adds this reading's outputs to pages that another has fetched.
-  func decoding(_ pages: [LoadedPage]) async -> [LoadedPage] {
+  func decoding(_ pages: [LoadedPage]) -> [LoadedPage] {
     pages.map { page in
       var page = page
       page.outputs[decoderID] = page.outputs[decoderID] ?? output(of: page.response)

@@ -84,8 +84,7 @@ final class SharedValue {
   }
 
   func needsRead(for viewer: Viewer) -> Bool {
-    if case .failure = viewer.outputs { return true }
-    return pages.isEmpty || isOutdated || isStale(for: viewer)
+    pages.isEmpty || viewer.hasRejectedPage || isOutdated || isStale(for: viewer)
   }
 
   // MARK: Viewers
@@ -98,12 +97,12 @@ final class SharedValue {
       // Changes to the new topics have passed it by.
       if !pages.isEmpty || read?.changeCount != nil { signals.invalidate() }
     }
-    guard !pages.isEmpty, viewer.outputs == nil else { return }
+    guard pages.contains(where: { $0.outputs[viewer.reading.decoderID] == nil }) else { return }
     recovery.tracker.startOnMainActor { [self, version, pages] in
-      let decoded = await decoding(pages)
+      let decoded = await viewer.prepare(pages)
       // Newer pages have been decoded for everyone already.
       guard self.version == version else { return }
-      for (index, page) in decoded.enumerated() { self.pages[index].outputs = page.outputs }
+      for (index, page) in decoded.enumerated() { self.pages[index].outputs.merge(page.outputs) { own, _ in own } }
       changed()
     }
   }
@@ -128,13 +127,13 @@ final class SharedValue {
     alarm = recovery.after(Self.idleLifetime) { [weak self] in if self?.viewers.isEmpty == true { self?.onDropped() } }
   }
 
-  /// Adds the outputs that some viewer lacks, away from the main actor.
+  /// Decodes pages for every viewer, including any that comes meanwhile, so that all can show them at the same moment.
   func decoding(_ pages: [LoadedPage]) async -> [LoadedPage] {
     var pages = pages
-    while let reading = viewers.map(\.reading).first(where: { one in pages.contains { $0.outputs[one.decoderID] == nil }
-      })
-    {
-      pages = await reading.decoding(pages)
+    var done: [Slot] = []
+    while !pages.isEmpty, let viewer = viewers.first(where: { one in !done.contains { $0.viewer === one } }) {
+      done.append(Slot(viewer: viewer))
+      pages = await viewer.prepare(pages)
     }
     return pages
   }
@@ -215,6 +214,7 @@ final class SharedValue {
   private func forget() {
     read = nil
     pages = []
+    for viewer in viewers { viewer.forget() }
     version += 1
     failure = nil
     wantedPages = 1

@@ -68,7 +68,7 @@ final class WriteWatch {
   func update() async throws -> Journal {
     let new = try await outbox.journal(topics: topics, account: account, since: began, reusing: journal)
     guard new.serial > journal.serial else { return journal }
-    let differs = !new.entries.elementsEqual(journal.entries) { $0.version == $1.version }
+    let differs = !new.entries.elementsEqual(journal.entries) { $0 === $1 || $0.version == $1.version }
     journal = new
     if differs {
       revision += 1
@@ -107,6 +107,7 @@ final class WriteWatch {
     while isUpdateDue.exchange(false) {
       // The next change tries again. A read that is waiting asks for itself, and fails with the cause.
       let journal = try? await update()
+      if let moot = journal?.mootWrites, !moot.isEmpty { try? await outbox.giveUp(moot) }
       if journal?.hasUndecidedWrite != true { for change in nextChange { change.succeed(()) } }
     }
     isUpdating = false

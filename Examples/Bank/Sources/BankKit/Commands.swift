@@ -20,9 +20,8 @@ struct Transfer: DurableCommand {
   let amount: Int
 
   var options: CommandOptions {
-    var options = CommandOptions()
+    var options = CommandOptions(topics: ["accounts"])
     options.idempotency = Idempotency()
-    options.topics = ["accounts"]
     return options
   }
 

@@ -18,10 +18,11 @@ public struct Note: Codable, Sendable, Identifiable {
 extension CommandOptions {
   /// For everything that reads or changes the list.
   static func notes(keyed: Bool = false) -> CommandOptions {
-    var options = CommandOptions()
-    options.topics = ["notes"]
+    var options = CommandOptions(topics: ["notes"])
     options.idempotency = keyed ? Idempotency() : nil
     options.idempotency?.replaysAfterServerError = true
+    // This server looks at the key first, so these refusals also show that no earlier attempt was applied.
+    options.idempotency?.isReplayedResult = { [404, 412, 422].contains($0.status) }
     return options
   }
 }
