@@ -74,16 +74,17 @@ struct SharedValueTests {
   }
 
   @Test(arguments: [("max-age=60", nil, 60), ("max-age=60", 10, 10), ("no-cache", 600, 600), ("no-cache", nil, 5)])
-  func aValueTurnsStaleByItsLifetimeOrElseItsReply(control: String, lifetime: Int?, seconds: Int) async {
+  func aValueTurnsStaleByItsLifetimeOrElseItsReply(control: String, lifetime: Int?, seconds: Int) async throws {
     server.serve(["Cache-Control": control])
     let number = await server.screen(lifetime: lifetime.map { .seconds($0) })
     await harness.advance(by: .seconds(seconds - 1))
     #expect(number.phase == .fresh)
-    var changes = number.changes.makeAsyncIterator()
-    await changes.next(isolation: MainActor.shared)
+    var drawn: LoadPhase?
+    let drawing = Task { for await _ in number.changes { drawn = number.phase } }
+    defer { drawing.cancel() }
+    try await eventually { drawn == .fresh }
     await harness.advance(by: .seconds(1))
-    await changes.next(isolation: MainActor.shared)
-    #expect(number.phase == .stale)
+    try await eventually { drawn == .stale }
     #expect(server.reads == 1)
   }
 
@@ -109,7 +110,7 @@ struct SharedValueTests {
     #expect(number.phase == .fresh)
   }
 
-  @Test func whatIsOffScreenWaitsUntilItAppears() async {
+  @Test func whatIsOffScreenWaitsUntilItAppears() async throws {
     let number = await server.screen()
     number.disappear()
     await harness.advance(by: .seconds(61))
@@ -118,7 +119,7 @@ struct SharedValueTests {
     await harness.settle()
     #expect(server.reads == 1)
     let visit = Task { await number.stayVisible() }
-    try? await eventually { number.value == 2 }
+    try await eventually { number.value == 2 }
     #expect(number.phase == .fresh)
     visit.cancel()
     await visit.value
