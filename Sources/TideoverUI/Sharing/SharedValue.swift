@@ -193,7 +193,7 @@ final class SharedValue {
     case .invalidated: break
     case .accountChanged: loadForNewAccount()
     case .returned:
-      guard read == nil, !isSignedOut, let viewer = visibleViewers.first(where: needsRead) else { break }
+      guard read == nil, !isSignedOut, let viewer = visibleViewers.first(where: { needsRead(for: $0) }) else { break }
       start(Read(.whole, isExplicit: false), for: viewer)
     }
     changed()

@@ -109,8 +109,7 @@ private final class RandomDay {
     case 52..<80: try await act()
     case 80..<86:
       story.append("refresh")
-      phone.harness.recovery.tracker.startOnMainActor { [list = try phone.list] in await list.refresh(patience: .zero) }
-      await phone.harness.advance(by: .milliseconds(1))
+      try await refresh()
     case 86..<88: try phone.list.loadMore()
     case 88..<91:
       guard let name = phone.server.current.notes.randomElement(using: &random)?.name else { return }
@@ -122,6 +121,12 @@ private final class RandomDay {
       story.append("relaunch")
       try await launch()
     }
+  }
+
+  /// It does not wait for the read, which may itself be waiting for the clock.
+  private func refresh() async throws {
+    phone.harness.recovery.tracker.startOnMainActor { [list = try phone.list] in await list.refresh(patience: .zero) }
+    await phone.harness.advance(by: .milliseconds(1))
   }
 
   /// The server may still act on a request that the app has given up.
@@ -199,10 +204,10 @@ private final class RandomDay {
       try phone.list.loadMore()
       await phone.harness.advance(by: .seconds(10))
       for row in phone.rows where row.status >= .refused { try await drop(row) }
-      try await phone.list.refresh()
+      try await refresh()
       try verify()
     }
-    try await phone.list.refresh()
+    try await refresh()
     for _ in 0..<60 where try phone.list.value?.hasMore == true {
       try phone.list.loadMore()
       await phone.harness.settle()
