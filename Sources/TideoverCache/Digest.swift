@@ -27,7 +27,8 @@ extension Data {
       self.init(digestOf: [request.url])
       return
     }
-    let body = request.body?.data?.sha256.base64EncodedString()
+    // A body in a file is not read for this, and so is like no other.
+    let body = request.body.map { $0.data?.sha256.base64EncodedString() ?? UUID().uuidString }
     self.init(digestOf: [request.url, request.method.rawValue, request.headers["Content-Type"], body])
   }
 }

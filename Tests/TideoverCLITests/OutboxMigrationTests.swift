@@ -35,8 +35,8 @@ struct OutboxMigrationTests {
       """, make: Self.fields)
   }
 
-  private func contentOfVersion2() throws -> [[Data?]] {
-    try open(asVersion: 2).rows(
+  private func migratedContent(version: Int = 3) throws -> [[Data?]] {
+    try open(asVersion: version).rows(
       """
       SELECT id, lane, key, method, url, headers, body, attachment, command, status, reply_headers, reply_body
       FROM entry JOIN content USING (sequence) ORDER BY sequence
@@ -51,7 +51,7 @@ struct OutboxMigrationTests {
         "done": "succeeded", "refused": "failed", "inFlight": "unknown", "keyedInFlight": "pending",
         "behind": "pending", "large": "pending",
       ])
-    #expect(try contentOfVersion2() == before)
+    #expect(try migratedContent() == before)
     #expect(try FileManager.default.contentsOfDirectory(atPath: store.path + "-attachments").count == 1)
   }
 
@@ -73,9 +73,9 @@ struct OutboxMigrationTests {
     upgrade.send(SIGKILL)
     try await upgrade.finished()
     // On a busy machine the kill can come late.
-    #expect(try ((try? contentOfVersion1()) ?? contentOfVersion2()) == before)
+    #expect(try ((try? contentOfVersion1()) ?? (try? migratedContent(version: 2)) ?? migratedContent()) == before)
     #expect(try await tide("outbox", "discard", store.path, "10000").status == 0)
-    #expect(try contentOfVersion2() == before.dropLast())
+    #expect(try migratedContent() == before.dropLast())
   }
 
   @Test func anOldProcessThatHasTheStoreOpenCanMarkNothingAsSent() async throws {
