@@ -87,6 +87,11 @@ class MistakeTests(unittest.TestCase):
             self.assertIn(message, result.stderr)
         self.assertIn("new1  Eggs [2J", result.stdout)
 
+    def test_quitting_while_requests_are_running_is_clean(self):
+        for _ in range(30):
+            result = self.run_notes("--json", lines="add Eggs\n")
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+
     def test_a_bad_command_line_gives_the_usage(self):
         result = self.run_notes("--server", "http://127.0.0.1:1")
         self.assertEqual(result.returncode, 2)
