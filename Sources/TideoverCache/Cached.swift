@@ -11,13 +11,6 @@ public struct Cached<Value: Sendable>: Sendable {
   public let isStale: Bool
 }
 
-/// What the cache notes on a reply that it serves by itself.
-struct CacheNote: Sendable {
-  let age: Double
-  let isStale: Bool
-  let freshness: Freshness
-}
-
 /// Another command, whose output comes with its age.
 public struct WithAge<Base: Command>: Command {
   /// The command that it wraps.
@@ -30,10 +23,9 @@ public struct WithAge<Base: Command>: Command {
 
   /// Decodes as the wrapped command does.
   public func decode(_ response: HTTPResponse, using coder: Coder) throws -> Cached<Base.Output> {
-    let note = response.notes[CacheNote.self]
+    let stored = response.notes[Freshness.self]
     return Cached(
-      value: try base.decode(response, using: coder), age: note.map { Duration(clampingSeconds: $0.age) },
-      isStale: note?.isStale == true)
+      value: try base.decode(response, using: coder), age: stored?.age, isStale: stored?.timeLeft == .zero)
   }
 
   /// Asks the server as the wrapped command does.

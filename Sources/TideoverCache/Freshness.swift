@@ -2,7 +2,7 @@ import Foundation
 import Tideover
 import TideoverSupport
 
-/// How long a reply may be taken as current, by RFC 9111.
+/// How long a reply may be taken as current, by RFC 9111. The cache notes it on each reply that it serves by itself.
 package struct Freshness: Sendable {
   /// How long ago the server sent or confirmed it.
   package var age: Duration
@@ -18,7 +18,7 @@ extension HTTPResponse {
 
   /// The freshness of a reply that the cache has just served, or that has just come from the server.
   package func freshness(at now: Date) -> Freshness {
-    if let note = notes[CacheNote.self] { return note.freshness }
+    if let noted = notes[Freshness.self] { return noted }
     var freshness = StoredReply(stored: self, requested: now, received: now).freshness(at: now)
     freshness.age = .zero
     if forbidsStoring { freshness.timeLeft = .zero }

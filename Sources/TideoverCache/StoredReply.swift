@@ -25,7 +25,7 @@ struct StoredReply: Sendable {
     // The body is stored decoded, and a cookie must not be set a second time.
     let dropped = ["connection", "keep-alive", "transfer-encoding", "content-encoding", "content-length", "set-cookie"]
     self.response.headers.removeAll { dropped.contains($0.lowercased()) }
-    self.response.notes[CacheNote.self] = nil
+    self.response.notes[Freshness.self] = nil
   }
 
   init(stored response: HTTPResponse, requested: Date, received: Date) {
@@ -70,8 +70,7 @@ struct StoredReply: Sendable {
   func served(at now: Date) -> HTTPResponse {
     var served = response
     served.headers["Age"] = "\(Int(min(age(at: now), 2_147_483_648)))"
-    served.notes[CacheNote.self] = CacheNote(
-      age: age(at: now), isStale: staleness(at: now) >= 0, freshness: freshness(at: now))
+    served.notes[Freshness.self] = freshness(at: now)
     return served
   }
 

@@ -48,7 +48,7 @@ package struct Journal: Sendable {
 
   /// Of two journals, the one with the higher number was read later.
   package let serial: Int
-  /// The store's count.
+  /// How many results the store had counted when this was read. A read that begins now is dated with it.
   package let count: Int
   /// It leaves out the writes that had succeeded by this count.
   package let since: Int

@@ -1,6 +1,6 @@
 /// What a ``Loadable`` has to show.
 public struct LoadPhase: Sendable, Hashable, CustomStringConvertible {
-  /// The phase's name.
+  /// The phase as it is spelled in code, such as `stale`. It is for logs, and is not localised.
   public let description: String
 
   /// The server's value has not come yet.

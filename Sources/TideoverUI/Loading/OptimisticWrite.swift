@@ -14,7 +14,7 @@ public struct WriteStatus: Sendable, Hashable, Comparable, CustomStringConvertib
   /// It may have been applied, and is not sent again.
   public static let inDoubt: WriteStatus = WriteStatus(rank: 3)
 
-  /// The status's name.
+  /// The status as it is spelled in code, such as `inDoubt`. It is for logs, and is not localised.
   public var description: String { ["saved", "waiting", "refused", "inDoubt"][rank] }
 
   /// Orders from `saved` to `inDoubt`.

@@ -108,10 +108,7 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
   private mutating func insert(_ element: Element, isSame: ((Element) -> Bool)?) -> Int? {
     let saved = write.entry.output as? Element
     let mayBeListed = write.status == .inDoubt && write.precedesRead
-    let match =
-      mayBeListed
-      ? isSame.flatMap { test in (0..<serverCount).first { !doubtfulAdditions.contains($0) && test(rows[$0].value) } }
-      : nil
+    let match = mayBeListed ? unclaimedServerRow(matching: isSame) : nil
     if let match { doubtfulAdditions.insert(match) }
     let serverID = saved?.id ?? match.map { rows[$0].value.id }
     let id = identities.id(ofRowAddedBy: write.name, serverID: serverID)
@@ -127,6 +124,12 @@ public struct RowChanges<Element: Identifiable & Sendable> where Element.ID: Sen
     histories[index] = RowHistory(.entry(write.name))
     record(at: index)
     return index
+  }
+
+  /// The first of the server's rows that matches, and that no other addition in doubt has been taken for.
+  private func unclaimedServerRow(matching isSame: ((Element) -> Bool)?) -> Int? {
+    guard let isSame else { return nil }
+    return (0..<serverCount).first { !doubtfulAdditions.contains($0) && isSame(rows[$0].value) }
   }
 
   /// Notes the write on its row, and returns the row's index.

@@ -6,7 +6,7 @@ import TideoverOutbox
 struct RowHistory: Sendable {
   /// What a command can name a row by.
   enum Target: Sendable {
-    /// The row's value.
+    /// The row's value from the server, before any write was applied to it.
     case known(any Sendable)
     /// The entry that adds or edits it.
     case entry(EntryName)

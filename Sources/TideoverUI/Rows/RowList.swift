@@ -28,7 +28,7 @@ public struct RowList<Element: Identifiable & Sendable>: RandomAccessCollection,
   public struct Row: Identifiable, Sendable {
     /// Its identity for a view.
     public internal(set) var id: RowID
-    /// What to show.
+    /// The element to show: the server's version, with the row's optimistic writes applied.
     public internal(set) var value: Element
     /// The worst of its writes' statuses.
     public internal(set) var status: WriteStatus = .saved
@@ -73,7 +73,7 @@ public struct RowList<Element: Identifiable & Sendable>: RandomAccessCollection,
     self.hasMore = hasMore
   }
 
-  /// Always 0.
+  /// The index of the first row, which is always 0, as in an array.
   public var startIndex: Int { 0 }
   /// The number of rows.
   public var endIndex: Int { rows.count }
