@@ -1,7 +1,7 @@
 #pragma once
 
 #if !__has_include(<openssl/sha.h>)
-#error "Tideover's cache and push sender need OpenSSL's headers: apt-get install libssl-dev"
+#error "Tideover's cache, sign-in and push sender need OpenSSL's headers: apt-get install libssl-dev"
 #endif
 
 #include <openssl/ec.h>
@@ -9,3 +9,15 @@
 #include <openssl/evp.h>
 #include <openssl/pem.h>
 #include <openssl/sha.h>
+
+// These calls are deprecated, but unlike SHA256() they use none of OpenSSL's global state, which an exit handler may
+// free while one of our threads is still hashing.
+static inline void tide_sha256(const void *bytes, size_t count, unsigned char *digest) {
+  SHA256_CTX context;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes, count);
+  SHA256_Final(digest, &context);
+#pragma GCC diagnostic pop
+}

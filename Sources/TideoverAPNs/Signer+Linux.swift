@@ -1,6 +1,7 @@
 #if os(Linux)
 internal import CCrypto
 import Foundation
+import TideoverSupport
 
 /// Makes ES256 signatures with OpenSSL.
 ///
@@ -9,6 +10,7 @@ final class Signer: @unchecked Sendable {
   private let key: OpaquePointer
 
   init?(pem: String) {
+    OpenSSLLifetime.extend()
     // What is left in this thread's error queue would be taken for a later TLS error.
     defer { ERR_clear_error() }
     let found = pem.withCString { text in

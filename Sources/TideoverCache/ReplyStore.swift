@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverDigest
 import TideoverSQLite
 import TideoverSupport
 

@@ -15,7 +15,5 @@ do {
   }
 } catch {
   FileHandle.standardError.write(Data("notes: \(error.localizedDescription)\n".utf8))
-  _exit(error is Mistake ? 2 : 1)
+  exit(error is Mistake ? 2 : 1)
 }
-// Requests may still be running. An ordinary exit would free OpenSSL's state under them, and every write is on disk.
-_exit(0)

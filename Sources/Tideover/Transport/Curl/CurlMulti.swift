@@ -10,7 +10,10 @@ import Foundation
 final class CurlMulti: @unchecked Sendable {
   let wakeDescriptor: Int32
 
-  private static let isInitialised: Bool = curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
+  private static let isInitialised: Bool = {
+    OpenSSLLifetime.extend()
+    return curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
+  }()
   /// Enough for a very busy queue to reuse them all. A spare handle holds memory, but no descriptor.
   private static let maxSpareHandles: Int = 256
   /// Bounds the memory of `plainOrigins`. An origin that is forgotten costs one more wait for a handshake.

@@ -27,6 +27,9 @@ public final class URLSessionTransport: Transport {
   ) {
     var options = TransportOptions()
     configure(&options)
+    #if os(Linux)
+    OpenSSLLifetime.extend()
+    #endif
     let own = configuration.copy() as? URLSessionConfiguration ?? .ephemeral
     own.urlCache = nil
     own.requestCachePolicy = .reloadIgnoringLocalCacheData
