@@ -5,8 +5,10 @@ import TideoverOutbox
 // usage: NotesClient STORE SERVER COUNT
 // An app for DjangoTests to kill. It queues writes for COUNT notes, sends them, and prints each that did not succeed.
 // The ids are fixed, so a launch goes on where the last one died.
+// Given only a SERVER, it runs the check for ExitTests.
 
 let arguments = CommandLine.arguments
+if arguments.count == 2 { try await exitAfterRequest(to: arguments[1]) }
 guard arguments.count == 4, let count = Int(arguments[3]) else { exit(2) }
 let outbox = try await Outbox(
   at: URL(fileURLWithPath: arguments[1]), queue: CommandQueue(baseURL: URL(string: arguments[2])),
