@@ -13,6 +13,7 @@ let package = Package(
   platforms: [.iOS(.v16), .macOS(.v13)],
   products: [
     .library(name: "Tideover", targets: ["Tideover"]),
+    .library(name: "TideoverSignIn", targets: ["TideoverSignIn"]),
     .library(name: "TideoverOutbox", targets: ["TideoverOutbox"]),
     .library(name: "TideoverCache", targets: ["TideoverCache"]),
     .library(name: "TideoverImages", targets: ["TideoverImages"]),
@@ -36,6 +37,7 @@ let package = Package(
     .target(name: "TideoverOutbox", dependencies: ["Tideover", "TideoverSQLite"]),
     .systemLibrary(name: "CCrypto"),
     .target(name: "TideoverDigest", dependencies: [.onLinux("CCrypto")]),
+    .target(name: "TideoverSignIn", dependencies: ["Tideover", "TideoverDigest"]),
     .target(name: "TideoverCache", dependencies: ["Tideover", "TideoverSQLite", "TideoverDigest"]),
     .systemLibrary(name: "CImages"),
     .target(name: "TideoverImages", dependencies: ["Tideover", "TideoverCache", .onLinux("CImages")]),
@@ -50,8 +52,7 @@ let package = Package(
       name: "TideoverCLI",
       dependencies: [
         "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox",
-        "TideoverTesting",
-        "TideoverUI",
+        "TideoverSignIn", "TideoverTesting", "TideoverUI",
       ],
       packageAccess: false),
 
@@ -68,6 +69,11 @@ let package = Package(
       ],
       path: "Benchmarks/Suite"),
     .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
+    .testTarget(
+      name: "TideoverSignInTests",
+      dependencies: [
+        "TideoverSignIn", "TideoverCache", "TideoverOutbox", "TideoverUI", "TideoverTesting", "TestSupport",
+      ]),
     .testTarget(name: "TideoverOutboxTests", dependencies: ["TideoverOutbox", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCacheTests", dependencies: ["TideoverCache", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverImagesTests", dependencies: ["TideoverImages", "TideoverTesting", "TestSupport"]),

@@ -121,3 +121,9 @@ static inline void tide_multi_set_callbacks(
   curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, timer);
   curl_multi_setopt(multi, CURLMOPT_TIMERDATA, context);
 }
+
+static inline curl_off_t tide_get_size(CURL *easy, CURLINFO info) {
+  curl_off_t value = 0;
+  curl_easy_getinfo(easy, info, &value);
+  return value;
+}

@@ -35,6 +35,10 @@ public final class PushSender: Sendable {
     public var maxConcurrentPushes: Int = 100
     /// The time allowed for each attempt.
     public var timeout: Duration = .seconds(20)
+    /// What keeps each exchange with APNs, for export as HAR. Device tokens are hidden.
+    public var recorder: TrafficRecorder?
+    /// Where to tell of each request, wait and result.
+    public var log: TrafficLog?
   }
 
   private let queue: CommandQueue
@@ -67,6 +71,8 @@ public final class PushSender: Sendable {
       configuration.middleware = key.map { [ProviderTokenMiddleware(key: $0, clock: recovery.clock)] } ?? []
       configuration.maxConcurrentCommands = own.maxConcurrentPushes
       configuration.timeout = own.timeout
+      configuration.recorder = own.recorder
+      configuration.log = own.log
       configuration.maxBodyBytes = 1 << 20
     }
   }

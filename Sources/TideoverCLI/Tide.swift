@@ -1,9 +1,12 @@
 import Foundation
+import Tideover
 
 @main
 enum Tide {
   static let subcommands: [Subcommand] =
-    [.demo, .send, .batch] + Subcommand.outbox + [.download, .image, .watch, .browse, .advertise, .push]
+    [.demo, .send, .batch] + Subcommand.outbox + [
+      .download, .image, .login, .logout, .watch, .browse, .advertise, .push,
+    ]
 
   static func main() async {
     // A reader that goes away must not kill the process while a write is in flight.
@@ -18,7 +21,11 @@ enum Tide {
   }
 
   private static func run(_ words: [String]) async throws -> ExitStatus {
-    var arguments = try Arguments(words, flags: subcommands.flatMap(\.flags) + [.help])
+    var arguments = try Arguments(words, flags: subcommands.flatMap(\.flags) + [.help, .version])
+    if arguments.has(.version), arguments.operands.isEmpty {
+      Console.output("tide \(TideoverVersion.library) (\(TideoverVersion.transport))")
+      return .succeeded
+    }
     let asksForHelp = arguments.has(.help) || arguments.operands.first == "help"
     if arguments.operands.first == "help" { arguments.operands.removeFirst() }
     guard let subcommand = subcommands.first(where: { arguments.operands.starts(with: $0.words) }) else {

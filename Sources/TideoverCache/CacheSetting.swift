@@ -2,7 +2,7 @@ import Tideover
 import TideoverSupport
 
 /// A queue's cache, as the queue keeps it. It gives reads a stage that uses the cache, and writes one that invalidates it.
-struct CacheSetting: StageMaker, ChangeFollower {
+struct CacheSetting: StageMaker, ChangeFollower, AccountDataSetting {
   /// A request with one of these does its own validation or ranges.
   private static let headersOfOwnBusiness: [String] = [
     "Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since",
@@ -11,6 +11,7 @@ struct CacheSetting: StageMaker, ChangeFollower {
   let cache: HTTPCache
 
   var position: Int { 200 }
+  var accountData: any AccountData { cache }
 
   func makeStage(for command: any SubmittedCommand) -> (any CommandStage)? {
     let request = command.request

@@ -98,6 +98,9 @@ final class CacheStage: CommandStage, StoredReplySource {
     var reply = StoredReply(response, to: command.request, requested: began, received: now)
     // The jar adds its header later than this can see.
     if command.queue.configuration.cookies != nil, reply?.varyNames.contains("cookie") == true { reply = nil }
+    // No later lookup could tell whose reply this is, or which variant.
+    let deciding = ["Authorization", "Cookie"] + (reply?.varyNames ?? [])
+    if deciding.contains(where: response.computedRequestHeaders.contains) { reply = nil }
     await cache.store.set(reply, key, for: command.request, topics: fetch.topics) { !fetch.isInvalidated }
     endTurn(with: response)
   }
@@ -164,9 +167,8 @@ final class CacheStage: CommandStage, StoredReplySource {
   /// Settles whose request this is. It can differ between the lookup and an attempt, as when a login came between.
   private func join(account: String?, credentials: Credentials?) -> (key: ReplyStore.Key, fetch: SharedFetch) {
     let headers = command.request.headers
-    // Credentials that name no account could be anyone's, so their token stands for them.
-    let owner = [account, account == "" ? credentials?.token : nil, headers["Authorization"], headers["Cookie"]]
-    let key = ReplyStore.Key(url: resource, owner: Data(digestOf: owner))
+    let owner = HTTPCache.owner(account: account, token: credentials?.token, headers: headers)
+    let key = ReplyStore.Key(url: resource, owner: owner)
     let current = state.current
     if current.key == key, let fetch = current.fetch { return (key, fetch) }
     let (fetch, membership) = cache.join(key.url, .init(owner: key.owner, headers: headers, policy: policy))

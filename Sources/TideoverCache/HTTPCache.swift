@@ -99,4 +99,23 @@ public final class HTTPCache: Sendable {
     }
     await store.invalidate(digests)
   }
+
+  /// Names whose reply something is. Credentials that name no account could be anyone's, so their token stands for them.
+  static func owner(account: String?, token: String?, headers: HTTPHeaders) -> Data {
+    Data(digestOf: [account, account == "" ? token : nil, headers["Authorization"], headers["Cookie"]])
+  }
+}
+
+extension HTTPCache: AccountData {
+  package func unsentWrites(of account: String) -> Int { 0 }
+
+  /// Replies that needed no sign-in go too, since pictures from a CDN also show what the user was looking at.
+  package func erase(account: String) async throws {
+    fetches.withLock { for entry in $0.values.joined() { entry.fetch.invalidate() } }
+    let owners = [account, nil].map { Self.owner(account: $0, token: nil, headers: [:]) }
+    // An account with no name is filed under each of its past tokens, which are gone.
+    guard await store.removeAll(of: account.isEmpty ? nil : owners) else {
+      throw CommandFailure(.storage, detail: "The cache could not be erased.")
+    }
+  }
 }

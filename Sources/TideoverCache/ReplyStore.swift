@@ -134,7 +134,17 @@ final class ReplyStore: @unchecked Sendable {
     queue.async { [self] in _ = try? TopicTable(database: open()).invalidate(topics) }
   }
 
-  func removeAll() async { await use { try $0.script("DELETE FROM replies; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)") } }
+  /// Removes the replies of some owners, or with nil of all, and leaves no trace in the file. Returns whether it could.
+  @discardableResult
+  func removeAll(of owners: [Data]? = nil) async -> Bool {
+    let isDone = await use { database in
+      if owners == nil { try database.run("DELETE FROM replies") }
+      for owner in owners ?? [] { try database.run("DELETE FROM replies WHERE owner = ?", .blob(owner)) }
+      try database.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+      return true
+    }
+    return isDone ?? false
+  }
 
   private static func variant(of request: HTTPRequest, _ names: [String]) -> Data {
     Data(digestOf: names.map { request.headers[$0] })

@@ -55,6 +55,16 @@ extension Outbox {
     }
     // An entry is unknown on disk while it is being reconciled.
     guard entry.state != .pending, try await !sender.isAboutToReconcile(entry) else { return nil }
-    throw entry.failure ?? CommandFailure(.storage, message: "The entry's failure could not be read.")
+    var failure = entry.failure ?? CommandFailure(.storage, message: "The entry's failure could not be read.")
+    failure.coder = Box(command.options.adapt(queue.configuration.coder))
+    throw failure
+  }
+}
+
+extension Outbox: AccountData {
+  package func unsentWrites(of account: String) async throws -> Int {
+    try await parts.store.read {
+      try $0.database.integer("SELECT count(*) FROM entry WHERE account = ? AND state != 'succeeded'", .text(account))
+    }
   }
 }

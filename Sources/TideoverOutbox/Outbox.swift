@@ -62,7 +62,9 @@ public final class Outbox: Sendable {
       guard first != second else { return first }
       throw CommandFailure(.invalidRequest, detail: "\(first) and \(second) are both of the kind \(first.kind).")
     }
-    let store = try await Store(file, failureHoldsLane: configuration.failureHoldsLane, tracker: queue.recovery.tracker)
+    let store = try await Store(
+      file, failureHoldsLane: configuration.failureHoldsLane, coder: queue.configuration.coder,
+      tracker: queue.recovery.tracker)
     parts = OutboxParts(store: store, queue: queue, kinds: kinds)
     sender = Sender(parts, isAutomatic: configuration.sendsAutomatically)
     housekeeper = Housekeeper(parts, configuration)
@@ -70,6 +72,7 @@ public final class Outbox: Sendable {
       store.changes.send(())
       store.waiters.wakeAll()
     }
+    queue.configuration.authenticator?.register(self)
     await housekeeper.start()
     await sender.start()
   }

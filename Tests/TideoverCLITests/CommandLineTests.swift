@@ -24,6 +24,8 @@ struct CommandLineTests {
     (["send", "http://127.0.0.1", "--cacert", "/"], "folder"),
     (["send", "http://127.0.0.1", "--credentials", "x"], "go together"), (["demo", "--envelope"], "does not take"),
     (["batch", "-", "--base", "nope"], "--base"), (["send", "http://127.0.0.1", "--events", "/no/such"], "/no/such"),
+    (["send", "http://127.0.0.1", "--har", "/no/such"], "/no/such"), (["send", "http://127.0.0.1", "-u", "a"], "-u"),
+    (["login", "--token-url", "http://127.0.0.1"], "--authorize-url"), (["logout"], "--revoke-url"),
   ])
   func badUsageExitsWithTwoAndNamesItself(arguments: [String], cause: String) async throws {
     let run = try await Child.run([tidePath] + arguments)

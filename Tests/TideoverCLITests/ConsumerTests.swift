@@ -11,7 +11,7 @@ import TideoverTesting
 struct ConsumerTests {
   private static let products: [String] = [
     "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverPush",
-    "TideoverTesting", "TideoverUI",
+    "TideoverSignIn", "TideoverTesting", "TideoverUI",
   ]
 
   /// The names that samples in docs/ may use without declaring them.
@@ -34,6 +34,9 @@ struct ConsumerTests {
     }
     var outbox: Outbox { fatalError("samples are not run") }
     let api = URL(string: "https://api.example")!
+    let issuer = api
+    let browser = LoopbackBrowser { _ in }
+    let auth = Authenticator(for: api)
     let folder = URL(fileURLWithPath: "/")
     let queue = CommandQueue()
     let recovery = RecoveryCenter()

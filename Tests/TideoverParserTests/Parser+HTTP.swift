@@ -47,8 +47,9 @@ extension Parser {
       "https stays https")
     let jar = CookieJar()
     let owner = CookieJar.Owner()
-    jar.receive(response, from: url, owner: owner)
-    try require(jar.header(for: AbsoluteURL("https://b.example/b/c"), owner: owner) == nil, "cookies stay home")
+    jar.receive(response, from: url, owner: owner, at: Date())
+    try require(
+      jar.header(for: AbsoluteURL("https://b.example/b/c"), owner: owner, at: Date()) == nil, "cookies stay home")
     _ = (response.text, response.expectedSize)
     return true
   }

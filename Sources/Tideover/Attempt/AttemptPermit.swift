@@ -13,6 +13,8 @@ struct AttemptPermit: Sendable {
   var fetchesResult: Bool
   /// In seconds, on the recovery center's clock.
   var startedAt: Double
+  /// When the command was submitted, or its last attempt ended, on the same clock.
+  var queuedAt: Double = 0
   var restartRule: RestartRule
   /// Whether the monitor says that there is no network, and the origin would need one.
   var isOffline: Bool

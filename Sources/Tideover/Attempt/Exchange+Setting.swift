@@ -30,9 +30,10 @@ extension Exchange {
     var supervisor: any AttemptSupervisor
     /// The GET that fetches the result, if an earlier attempt's write was answered with a redirect.
     var resultFetch: Redirect?
-    var authorize: (@Sendable (inout HTTPRequest, Credentials) throws -> Void)?
+    var authenticator: Authenticator?
     var monitor: TransferMonitor?
     var replayGuard: ReplayGuard?
+    var trace: AttemptTrace?
   }
 
   /// What the attempt did.
@@ -49,6 +50,8 @@ extension Exchange {
     var leftOrigin: Bool = false
     /// Whether the last hop carried credentials.
     var wasAuthorized: Bool = false
+    /// Whether the last reply, or a missing cookie, has shown in some other way than a 401 that the session is over.
+    var rejectsCredentials: Bool = false
     var reachedTransport: Bool = false
     var isSending: Bool = false
     /// The token of the last hop that had one.

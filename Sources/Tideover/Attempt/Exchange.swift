@@ -28,11 +28,17 @@ final class Exchange: Sendable {
   }
 
   var record: Record { state.current }
+  var metrics: AttemptMetrics? { setting.trace?.metrics }
 
   /// Makes the attempt, and returns the reply that it ends with.
   func perform() async throws -> HTTPResponse {
     let request = setting.resultFetch?.request ?? plan.request
-    var response = isDirect ? try await send(request) : try await passThroughStages(request)
+    var response: HTTPResponse
+    if let jar = plan.cookies?.jar, jar.isPersistent {
+      response = try await perform(request, keeping: jar)
+    } else {
+      response = isDirect ? try await send(request) : try await passThroughStages(request)
+    }
     if plan.isWrite, !plan.options.acceptsPageAfterRedirect { response.followsWrite = record.resultFetch != nil }
     return response
   }
@@ -61,6 +67,15 @@ final class Exchange: Sendable {
     ResultClassifier(plan: plan, coder: coder, record: record, isInDoubt: isInDoubt, clock: pipeline.clock)
   }
 
+  /// Cookies are saved even if a later hop fails, since the server has already replaced the old ones.
+  private func perform(_ request: HTTPRequest, keeping jar: CookieJar) async throws -> HTTPResponse {
+    try await jar.load()
+    try await setting.authenticator?.align(jar)
+    let result = await Result { try await passThroughStages(request) }
+    try? await jar.save()
+    return try result.get()
+  }
+
   private func passThroughStages(_ request: HTTPRequest) async throws -> HTTPResponse {
     try await plan.stages.exchange(request, in: self) { try await pass($0, to: 0) }
   }
@@ -80,9 +95,17 @@ final class Exchange: Sendable {
     for _ in 0...max(pipeline.maxRedirects, 0) {
       let context = try depart(&hop)
       var response: HTTPResponse
-      do { response = try await pipeline.transport.send(context) } catch { throw fail(hop, with: error) }
+      do {
+        if let trace = setting.trace {
+          response = try await trace.send(context) { setting.supervisor.interruption }
+        } else {
+          response = try await pipeline.transport.send(context)
+        }
+      } catch {
+        throw fail(hop, with: error)
+      }
       try arrive(hop, with: &response)
-      guard try follow(response, from: &hop) else { return response }
+      guard !rejectsSession(response), try follow(response, from: &hop) else { return response }
     }
     throw tooManyRedirects()
   }
@@ -122,10 +145,14 @@ final class Exchange: Sendable {
       context.onUpload?(0)
     }
     let credentials = !hop.leftOrigin && url.origin == plan.url.origin ? setting.permit.credentials : nil
-    if let (jar, owner) = plan.cookies, let cookies = jar.header(for: url, owner: owner) {
+    if credentials != nil, lacksSessionCookie, !record.reachedTransport {
+      state.withLock { $0.rejectsCredentials = true }
+      throw CommandFailure(.signInRequired, detail: "The session's cookie has run out.")
+    }
+    if let (jar, owner) = plan.cookies, let cookies = jar.header(for: url, owner: owner, at: pipeline.clock.date) {
       context.request.headers["Cookie"] = (hop.request.headers["Cookie"].map { $0 + "; " } ?? "") + cookies
     }
-    if let credentials { try setting.authorize?(&context.request, credentials) }
+    if let credentials { try setting.authenticator?.configuration.authorize(&context.request, credentials) }
     if let replayGuard = setting.replayGuard, hop.request.method.isWrite, !hop.leftOrigin {
       let token = credentials?.token ?? hop.request.headers["Authorization"]
       try replayGuard.check(token: token, isReplay: isInDoubt)
@@ -138,7 +165,8 @@ final class Exchange: Sendable {
       record.reachedTransport = true
       record.leftOrigin = hop.leftOrigin
       record.wasAuthorized = credentials != nil
-      if let credentials { record.secret = credentials.token }
+      record.rejectsCredentials = false
+      if let credentials, credentials.sessionCookie == nil { record.secret = credentials.token }
     }
     return context
   }
@@ -159,13 +187,32 @@ final class Exchange: Sendable {
   private func arrive(_ hop: Hop, with response: inout HTTPResponse) throws {
     do { try hop.sink?.catchUp(with: &response) } catch { throw TransportError.local(error, stage: .replying) }
     response.finalURL = hop.url.text
-    if let (jar, owner) = plan.cookies { jar.receive(response, from: hop.url, owner: owner) }
+    if let (jar, owner) = plan.cookies { jar.receive(response, from: hop.url, owner: owner, at: pipeline.clock.date) }
     state.withLock { [status = response.status] record in
       record.wasAnswered = record.wasAnswered || !hop.leftOrigin
       guard record.resultFetch == nil else { return }
       record.status = status
       if (400...499).contains(status), !record.wasMoved { record.delivery = .refused }
     }
+  }
+
+  /// Whether the attempt's credentials stand for a cookie that the jar does not have.
+  private var lacksSessionCookie: Bool {
+    guard let name = setting.permit.credentials?.sessionCookie else { return false }
+    return plan.cookies.map { !$0.jar.hasCookie(named: name, owner: $0.owner, at: pipeline.clock.date) } ?? false
+  }
+
+  /// Whether a reply is the server's own way of saying 401. If so, it is recorded as a refusal.
+  private func rejectsSession(_ response: HTTPResponse) -> Bool {
+    guard (300...499).contains(response.status), record.wasAuthorized, !plan.options.accepts(response.status),
+      (response.status == 403 && lacksSessionCookie)
+        || setting.authenticator?.configuration.isRejection?(response) == true
+    else { return false }
+    state.withLock { record in
+      record.rejectsCredentials = true
+      if record.resultFetch == nil, !record.wasMoved { record.delivery = .refused }
+    }
+    return true
   }
 
   /// Only a transport's own error can prove that nothing was sent.

@@ -7,12 +7,15 @@ final class Plan: Sendable {
     case ordinary
     case login
     case refresh
+    case revocation
     case healthCheck
     /// An OPTIONS request that probes in place of a write.
     case optionsProbe
     case reconcile
 
-    var isSignIn: Bool { self == .login || self == .refresh }
+    var isSignIn: Bool { self == .login || isForAuthenticator }
+    /// Whether the authenticator has made it, and not the app.
+    var isForAuthenticator: Bool { self == .refresh || self == .revocation }
     /// Whether the scheduler has made it up, and nobody waits for it.
     var isProbe: Bool { self == .healthCheck || self == .optionsProbe }
   }

@@ -22,7 +22,8 @@ struct ResultClassifier {
     if let transportError { return classify(transportError) }
     let kind: CommandFailure.Kind =
       error is InvalidRequest ? .invalidRequest : error is FileError ? .storage : .middleware
-    return diagnosis(error as? CommandFailure ?? CommandFailure(kind, wrapping: error))
+    let failure = error as? CommandFailure ?? CommandFailure(kind, wrapping: error)
+    return diagnosis(failure, record.rejectsCredentials && failure.kind == .signInRequired ? .signIn : .final)
   }
 
   private func classify(_ interruption: Interruption, _ error: TransportError?) -> Diagnosis {
@@ -49,23 +50,23 @@ struct ResultClassifier {
   func classify<Output>(_ response: HTTPResponse, decode: (HTTPResponse) throws -> Output) -> AttemptResult<Output> {
     let isReplay = isInDoubt && record.resultFetch == nil
     let isAccepted = plan.options.accepts(response.status)
-    var applicationError = coder.applicationError(in: response)
+    var stated = plan.options.errorReader?(response) ?? coder.applicationError(in: response).map(routed)
     if isReplay, !isAccepted, let proof = proofOfSuccess(in: response) {
       if let output = try? decode(proof) { return .success(output) }
       return .failure(Self.appliedWithoutOutput(response))
     }
-    guard isAccepted else { return .failure(classify(status: response, applicationError, isReplay: isReplay)) }
-    if applicationError == nil {
+    guard isAccepted else { return .failure(classify(status: response, stated, isReplay: isReplay)) }
+    if stated == nil {
       do {
         return .success(try decode(response))
       } catch let error as ApplicationError {
-        applicationError = error
+        stated = routed(error)
       } catch {
         return .failure(diagnosis(CommandFailure(.payload, wrapping: error), response: response))
       }
     }
-    let error = applicationError ?? ApplicationError(code: nil)
-    return .failure(classify(refusal: CommandFailure(error), response, route: route(error), isReplay: isReplay))
+    let failure = CommandFailure(stated?.error ?? ApplicationError(code: nil))
+    return .failure(classify(refusal: failure, response, stated, isReplay: isReplay))
   }
 
   private static func appliedWithoutOutput(_ response: HTTPResponse?) -> Diagnosis {
@@ -85,13 +86,13 @@ struct ResultClassifier {
     return empty
   }
 
-  private func route(_ error: ApplicationError?) -> IncidentKind? { error?.code.flatMap { coder.envelope?.routes[$0] } }
+  private func routed(_ error: ApplicationError) -> StatedError {
+    StatedError(error: error, route: error.code.flatMap { coder.envelope?.routes[$0] })
+  }
 
-  private func classify(status response: HTTPResponse, _ error: ApplicationError?, isReplay: Bool) -> Diagnosis {
-    let failure = CommandFailure(status: response, error: error)
-    guard response.status >= 500 else {
-      return classify(refusal: failure, response, route: route(error), isReplay: isReplay)
-    }
+  private func classify(status response: HTTPResponse, _ stated: StatedError?, isReplay: Bool) -> Diagnosis {
+    let failure = CommandFailure(status: response, error: stated?.error)
+    guard response.status >= 500 else { return classify(refusal: failure, response, stated, isReplay: isReplay) }
     let cause: Diagnosis.Cause =
       switch response.status {
       case 502, 503, 504: .origin
@@ -99,7 +100,7 @@ struct ResultClassifier {
       case 501, 505, 600...: .final
       default: .command
       }
-    var result = diagnosis(failure, self.cause(routedTo: route(error)) ?? cause, response: response)
+    var result = diagnosis(failure, self.cause(routedTo: stated?.route) ?? cause, response: response)
     if let rules = plan.keyRules, record.resultFetch == nil, record.delivery == .unknown {
       // A stored error would only be replayed again, and a forgotten key would run the write twice.
       let mayBeForgotten = cause != .origin && cause != .offline && !rules.replaysAfterServerError
@@ -109,20 +110,23 @@ struct ResultClassifier {
   }
 
   private func classify(
-    refusal failure: CommandFailure, _ response: HTTPResponse, route: IncidentKind?, isReplay: Bool
+    refusal failure: CommandFailure, _ response: HTTPResponse, _ stated: StatedError?, isReplay: Bool
   ) -> Diagnosis {
+    let route = stated?.route
     let rules = plan.idempotencyKey == nil ? nil : plan.options.idempotency
     let isReplayedResult = isReplay && rules?.isReplayedResult(response) == true
     let isStillRunning = isReplay && !isReplayedResult && response.status == rules?.stillRunningStatus
     let invitation: Diagnosis.Cause? =
       switch response.status {
+      case _ where record.rejectsCredentials: .signIn
       case 401: record.wasAuthorized ? .signIn : nil
+      case 403: record.wasAuthorized && response.saysInvalidToken ? .signIn : nil
       case 408, 425, 429: .command
       default: isStillRunning ? .command : nil
       }
     let cause = isReplayedResult ? .final : self.cause(routedTo: route) ?? invitation ?? .final
     var delivery = record.delivery
-    if failure.kind == .application, record.resultFetch == nil, !record.wasMoved,
+    if failure.kind == .application, stated?.leavesDoubt != true, record.resultFetch == nil, !record.wasMoved,
       record.status.map({ $0 < 300 }) == true
     {
       delivery = .refused
@@ -150,6 +154,7 @@ struct ResultClassifier {
     var result = Diagnosis(failure: failure, cause: cause, wasAnswered: record.wasAnswered)
     result.failure.response = response ?? failure.response
     result.failure.delivery = delivery ?? record.delivery
+    if response != nil { result.failure.readBody(with: coder) }
     result.failure.redact([record.secret ?? ""] + plan.options.secrets + plan.request.secrets)
     result.fetchesResult = record.resultFetch != nil
     // A redirect to another origin drops the key along with the app's other headers.
@@ -162,6 +167,15 @@ struct ResultClassifier {
       result.retryAfter = response?.retryAfter(now: clock.date)
     }
     return result
+  }
+}
+
+extension HTTPResponse {
+  /// Whether a challenge has `error="invalid_token"` (RFC 6750). Its first parameter follows the scheme with no comma.
+  fileprivate var saysInvalidToken: Bool {
+    HeaderList.items(in: headers["WWW-Authenticate"] ?? "").contains { item in
+      item.name.split(separator: " ").last == "error" && item.value == "invalid_token"
+    }
   }
 }
 

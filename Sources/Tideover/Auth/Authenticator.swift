@@ -14,12 +14,23 @@ public final class Authenticator: Sendable {
     public var origins: Set<Origin>
     /// Makes the command that renews rejected credentials; nil means that only a login can.
     public var refresh: @Sendable (Credentials) -> (any Command<Credentials>)? = { _ in nil }
+    /// Makes the command that tells the provider of a sign-out, such as ``OAuth2/revoke(_:)``.
+    public var revoke: (@Sendable (Credentials) -> (any Command<Void>)?)?
+    /// Recognises a 3xx or 4xx reply, other than a 401, by which the server says that the session is over.
+    ///
+    /// Such a reply is treated as a 401, so it must also mean that a write was not applied. A redirect to the login page
+    /// is the usual example.
+    public var isRejection: (@Sendable (HTTPResponse) -> Bool)?
     /// Puts credentials in a request, just before each send. Replace it to sign requests or to use another header.
     public var authorize: @Sendable (inout HTTPRequest, Credentials) throws -> Void = { request, credentials in
+      guard credentials.sessionCookie == nil else { return }
       request.headers["Authorization"] = credentials.scheme + " " + credentials.token
     }
     /// Told when credentials could not be saved. They stay in use, and saving is tried again.
     public var onSaveFailure: @Sendable (any Error) -> Void = { _ in }
+
+    /// Finds the provider that refreshes and revokes, if its endpoints have to be discovered first.
+    package var findProvider: (@Sendable (any CommandRunner) async throws -> OAuth2)?
   }
 
   let configuration: Configuration
@@ -28,11 +39,15 @@ public final class Authenticator: Sendable {
 
   /// That of a test's recovery center, once one of its queues uses this authenticator.
   let tracker: Locked<WorkTracker> = Locked(.none)
+  /// That of the latest recovery center whose queue uses this authenticator.
+  let clock: Locked<any RecoveryClock> = Locked(SystemClock())
+  let dependants: Locked<Dependants> = Locked(Dependants())
+  let partialDownloads: PartialDownloads = PartialDownloads()
+  let store: any CredentialStore
 
   /// Before a login is asked for, another process that shares the store gets this long to save what it has refreshed.
   private static let delayOfLastLook: DispatchTimeInterval = .milliseconds(250)
 
-  private let store: any CredentialStore
   private let storeQueue: DispatchQueue = DispatchQueue(label: "tideover.credentials")
   private let state: Locked<SignInState> = Locked(SignInState())
   private let snapshots: Broadcast<SignInSnapshot> = Broadcast()
@@ -64,20 +79,9 @@ public final class Authenticator: Sendable {
   ///
   /// It throws if they are the password that was just rejected, or if they could not be saved and so last only
   /// until the process ends.
-  public func signIn(_ credentials: Credentials) async throws { try await set(credentials) }
-
-  /// Forgets the credentials and fails the account's unfinished commands; it throws if the store could not be cleared.
-  public func signOut() async throws { try await set(nil) }
-
-  /// Waits up to `limit` for a refresh under way, so that a process about to exit does not lose a rotated token.
-  public func finishRefresh(within limit: Duration) async {
-    // Counting the pauses, and not reading a clock, keeps a suspension from using up the limit.
-    let pause = Duration.milliseconds(10)
-    var waited = Duration.zero
-    while snapshot.phase == .busy, waited < limit, !Task.isCancelled {
-      try? await Task.sleep(for: pause)
-      waited += pause
-    }
+  public func signIn(_ credentials: Credentials) async throws {
+    _ = try change { try $0.set(credentials) }
+    try await saveChanges()
   }
 
   /// Comparing with the first origin is far cheaper than hashing, and most authenticators have only one.
@@ -117,13 +121,23 @@ public final class Authenticator: Sendable {
     }
   }
 
-  func logIn(with login: some Command<Credentials>, runner: any CommandRunner) async throws {
+  /// Tells time by a recovery center's clock from now on. Only a test's has a time of its own.
+  func use(_ new: any RecoveryClock) {
+    let old = clock.exchange(new)
+    if !(old is SystemClock && new is SystemClock) { change { $0.readExpiry() } }
+  }
+
+  func logIn(_ login: @Sendable () async throws -> Credentials) async throws {
     let boundary = change { $0.loginBegan() }
-    let result = await Result { try await runner.run(login) }
+    for jar in cookieJars { jar.change { $0.loginBegan(id) } }
+    let result = await Result { try await login() }
+    if let old = snapshot.account, case .success(let new) = result, new.account != old, snapshot.boundary == boundary {
+      for jar in cookieJars { jar.change { $0.loginSwitchesAccount(id, from: boundary) } }
+    }
     let effect = change { $0.loginEnded(result, boundary: boundary) }
     _ = try result.get()
     guard effect != nil else { throw CommandFailure(.accountChanged) }
-    try? await onStoreQueue { [self] in try write() }
+    try? await saveChanges()
   }
 
   /// Applies an event, and carries out its effect. A refresh needs `runner`.
@@ -145,41 +159,25 @@ public final class Authenticator: Sendable {
         update(runner: runner) { $0.didRead(result, for: purpose, generation: generation) }
       }
     case .refresh(let credentials, let generation):
-      guard let runner, let command = configuration.refresh(credentials) else {
-        return update { $0.didRefresh(nil, generation: generation) }
-      }
-      refresh(with: command, runner: runner, generation: generation)
+      guard let runner else { return update { $0.didRefresh(.success(nil), generation: generation) } }
+      refresh(credentials, generation: generation, runner: runner)
     }
   }
 
-  private func refresh(with command: some Command<Credentials>, runner: any CommandRunner, generation: Int) {
-    let task = tracker.current.start { [self] in
-      let result = await Result { try await runner.run(command) }
-      update(runner: runner) { $0.didRefresh(result, generation: generation) }
-    }
-    // A refresh that is still waiting must not go out after a sign-out.
-    let watch = observe { if $0.generation != generation { task.cancel() } }
-    if snapshot.generation != generation { task.cancel() }
-    Task {
-      await task.value
-      watch.cancel()
-    }
-  }
-
-  private func set(_ credentials: Credentials?) async throws {
-    _ = try change { try $0.set(credentials) }
-    try await onStoreQueue { [self] in try write() }
-  }
-
-  private func change<Value>(_ event: (inout SignInState) throws -> Value) rethrows -> Value {
+  func change<Value>(_ event: (inout SignInState) throws -> Value) rethrows -> Value {
+    let clock = clock.current
+    let now = Expiry.Now(seconds: clock.now.seconds, date: clock.date)
     // The old state may hold the last reference to an error of the app's, which must not be released under the lock.
-    let (old, value, snapshot) = try state.withLock { ($0, try event(&$0), $0.publish()) }
+    let (old, value, snapshot) = try state.withLock { state in
+      state.now = now
+      return (state, try event(&state), state.publish())
+    }
     snapshots.send(snapshot)
     return withExtendedLifetime(old) { value }
   }
 
   /// Runs on the store's queue.
-  private func write() throws {
+  func write() throws {
     guard let (credentials, generation) = state.withLock({ $0.unsaved }) else { return }
     let result = Result { try store.save(credentials) }
     if case .failure(let error) = result { configuration.onSaveFailure(error) }
@@ -187,7 +185,7 @@ public final class Authenticator: Sendable {
     try result.get()
   }
 
-  private func onStoreQueue<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
+  func onStoreQueue<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
     do { return try await onBlockingThread(storeQueue, body) } catch { throw CommandFailure(.storage, wrapping: error) }
   }
 }

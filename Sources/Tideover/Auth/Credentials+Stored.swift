@@ -12,6 +12,9 @@ extension Credentials {
     self.init(
       account: members["account"]?.text ?? "", scheme: type.equalsIgnoringCase("Bearer") ? "Bearer" : type,
       token: token, refreshToken: members["refresh_token"]?.text)
+    let end = members["expires_at"]?.text.flatMap(Double.init)
+    expiresAt = end.flatMap { $0.isFinite ? Date(timeIntervalSince1970: $0) : nil }
+    if expiresAt != nil { lifetime = Self.lifetime(members["lifetime"]) }
   }
 
   func stored(replacing old: Data?, place: String) throws -> Data {
@@ -22,6 +25,9 @@ extension Credentials {
     members["token_type"] = .string(scheme)
     members["access_token"] = .string(token)
     members["refresh_token"] = refreshToken.map(JSONValue.string)
+    let end = expiresAt.flatMap { Int(exactly: $0.timeIntervalSince1970.rounded()) }
+    members["expires_at"] = end.map { .number(Decimal($0)) }
+    members["lifetime"] = lifetime.flatMap { Int(exactly: $0.seconds.rounded()) }.map { .number(Decimal($0)) }
     let encoder = JSONEncoder()
     encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
     return try encoder.encode(members) + [0x0A]

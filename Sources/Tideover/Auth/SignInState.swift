@@ -1,36 +1,3 @@
-/// An authenticator's state, as schedulers see it.
-struct SignInSnapshot: Sendable {
-  enum Phase: Sendable {
-    /// Nothing is known until a command needs it.
-    case idle
-    /// The store is being read, or a refresh is under way.
-    case busy
-    case ready
-    case needsLogin
-  }
-
-  /// Orders snapshots, which can arrive out of turn.
-  var version: Int = 0
-  var phase: Phase = .idle
-  var credentials: Credentials?
-  /// Grows whenever the credentials are replaced. A result for an older generation is dropped.
-  var generation: Int = 0
-  /// Grows at each sign-out and each switch of account.
-  var boundary: Int = 0
-  /// Grows each time the credentials become different ones.
-  var signIns: Int = 0
-  /// The account whose work may go on. It outlives expired credentials.
-  var account: String?
-  /// Refreshes in a row whose token no server has accepted.
-  var unprovedRefreshes: Int = 0
-  var loginsInFlight: Int = 0
-  var isPasswordRejected: Bool = false
-  /// Why a login is needed.
-  var rejection: CommandFailure?
-  /// The latest failure that ends the wait for credentials, with a number that tells it from the one before.
-  var failure: (number: Int, cause: CommandFailure)?
-}
-
 /// The decisions of sign-in, as a state machine: events in, effects out.
 struct SignInState {
   /// Why the store is read.
@@ -51,6 +18,11 @@ struct SignInState {
   }
 
   static let maxUnprovedRefreshes: Int = 3
+  /// New credentials are used for at least this many seconds, so that no lifetime can cause a loop of refreshes.
+  static let shortestUse: Double = 0.5
+
+  /// The caller sets it before each event.
+  var now: Expiry.Now = Expiry.Now()
 
   private(set) var snapshot: SignInSnapshot = SignInSnapshot()
   /// What the store has yet to be told.
@@ -59,6 +31,7 @@ struct SignInState {
   private var stored: Credentials?
   private var rejectedPassword: Credentials?
   private var awaitsWrite: Bool = false
+  private var expiry: Expiry = Expiry(of: nil, at: Expiry.Now())
 
   /// The snapshot to publish after a change.
   mutating func publish() -> SignInSnapshot {
@@ -75,9 +48,29 @@ struct SignInState {
 
   mutating func rejected(generation: Int, _ failure: CommandFailure) -> Effect? {
     guard snapshot.phase == .ready, generation == snapshot.generation else { return nil }
-    snapshot.phase = .busy
     snapshot.rejection = failure
-    return .read(.beforeRefresh, generation: generation)
+    defer { snapshot.renewal = .rejected }
+    return awaitRefresh(.rejected)
+  }
+
+  /// A command needs the credentials, and has found that `usableUntil` has passed.
+  mutating func due(generation: Int, usableUntil: Double) -> Effect? {
+    guard snapshot.phase == .ready, generation == snapshot.generation, usableUntil == snapshot.usableUntil else {
+      return nil
+    }
+    return awaitRefresh(.expiring)
+  }
+
+  /// The refresh is slow or has met trouble. It goes on, and commands use the old token while that lasts.
+  mutating func refreshStalled() -> Effect? {
+    if snapshot.renewal == .expiring, now.seconds < expiry.end { useCredentials(until: expiry.end) }
+    return nil
+  }
+
+  /// Works out when the credentials run out, as is needed again after a change of clock.
+  mutating func readExpiry() {
+    expiry = Expiry(of: snapshot.credentials, at: now)
+    snapshot.usableUntil = expiry.refreshAt
   }
 
   mutating func accepted(generation: Int) {
@@ -109,7 +102,8 @@ struct SignInState {
       snapshot.phase = .idle
     case (.firstUse, .some(let credentials), _):
       install(credentials)
-    case (.beforeRefresh, .some(let credentials), _) where snapshot.unprovedRefreshes < Self.maxUnprovedRefreshes:
+    case (.beforeRefresh, .some(let credentials), _)
+    where snapshot.renewal == .expiring || snapshot.unprovedRefreshes < Self.maxUnprovedRefreshes:
       return .refresh(credentials, generation: generation)
     case (.afterRejectedRefresh, _, _):
       return .read(.lastLook, generation: generation)
@@ -121,24 +115,34 @@ struct SignInState {
       break
     default:
       snapshot.phase = .needsLogin
+      snapshot.renewal = nil
     }
     return nil
   }
 
-  /// A nil result means that these credentials have no refresh.
-  mutating func didRefresh(_ result: Result<Credentials, any Error>?, generation: Int) -> Effect? {
+  /// A success with nil means that these credentials have no refresh.
+  mutating func didRefresh(_ result: Result<Credentials?, any Error>, generation: Int) -> Effect? {
     guard generation == snapshot.generation, let old = snapshot.credentials else { return nil }
+    let wasRejected = snapshot.renewal.take() != .expiring
     switch result {
-    case nil:
+    case .success(nil) where !wasRejected:
+      // Only the server knows for sure that they are over.
+      useCredentials(until: .infinity)
+      return nil
+    case .failure where !wasRejected && now.seconds < expiry.end:
+      useCredentials(until: expiry.end)
+      return nil
+    case .success(nil):
       snapshot.phase = .needsLogin
       guard old.isPassword else { return nil }
       rejectedPassword = old
       snapshot.credentials = nil
       unsaved = (nil, generation)
       return .write
-    case .success(var credentials):
+    case .success(let new?):
+      var credentials = new.issued(at: now.date)
       credentials.account = old.account
-      let count = snapshot.unprovedRefreshes + 1
+      let count = wasRejected ? snapshot.unprovedRefreshes + 1 : snapshot.unprovedRefreshes
       install(credentials)
       snapshot.unprovedRefreshes = count
       // A rotated token is on disk before it is used, so that no crash can lose the only copy.
@@ -150,6 +154,7 @@ struct SignInState {
       let failure = error as? CommandFailure ?? CommandFailure(.signInRequired, wrapping: error)
       guard !failure.rejectsCredentials else {
         snapshot.rejection = failure
+        snapshot.phase = .busy
         return .read(.afterRejectedRefresh, generation: generation)
       }
       fail(failure)
@@ -164,14 +169,14 @@ struct SignInState {
     if succeeded, unsaved?.generation == generation, unsaved?.credentials == credentials { unsaved = nil }
     guard awaitsWrite, generation == snapshot.generation else { return }
     awaitsWrite = false
-    snapshot.phase = .ready
+    useCredentials(until: max(expiry.refreshAt, now.seconds + Self.shortestUse))
   }
 
   /// Signs in, or out with nil. Throws for the password that was just rejected.
   mutating func set(_ credentials: Credentials?) throws -> Effect {
     if let credentials, credentials == rejectedPassword { throw snapshot.rejection ?? CommandFailure(.signInRequired) }
-    install(credentials)
-    unsaved = (credentials, snapshot.generation)
+    install(credentials?.dated(at: now.date))
+    unsaved = (snapshot.credentials, snapshot.generation)
     return .write
   }
 
@@ -187,7 +192,7 @@ struct SignInState {
     switch result {
     case .success(let credentials):
       rejectedPassword = nil
-      return try? set(credentials)
+      return try? set(credentials.issued(at: now.date))
     case .failure(let failure as CommandFailure) where snapshot.phase == .needsLogin:
       if failure.rejectsCredentials { snapshot.rejection = failure } else { fail(failure) }
     case .failure:
@@ -207,7 +212,22 @@ struct SignInState {
     snapshot.phase = credentials == nil ? .idle : .ready
     snapshot.unprovedRefreshes = 0
     snapshot.rejection = nil
+    snapshot.renewal = nil
     awaitsWrite = false
+    readExpiry()
+  }
+
+  /// Holds commands back, and starts a refresh unless one is under way.
+  private mutating func awaitRefresh(_ renewal: SignInSnapshot.Renewal) -> Effect? {
+    snapshot.phase = .busy
+    guard snapshot.renewal == nil else { return nil }
+    snapshot.renewal = renewal
+    return .read(.beforeRefresh, generation: snapshot.generation)
+  }
+
+  private mutating func useCredentials(until time: Double) {
+    snapshot.phase = .ready
+    snapshot.usableUntil = time
   }
 
   private mutating func fail(_ failure: CommandFailure) {

@@ -9,6 +9,10 @@ public struct Coder: Sendable {
   public var decoder: JSONDecoder = JSONDecoder()
   /// The shape that wraps every result, if the API has one.
   public var envelope: Envelope?
+  /// The type of the API's error bodies. A failure then has it, decoded, in ``CommandFailure/errorBody``.
+  ///
+  /// If the type is a `LocalizedError`, its description becomes the failure's message.
+  public var errorBody: (any (Decodable & Sendable).Type)?
   /// The deepest nesting to accept in a reply. Foundation itself stops at 512.
   public var maxJSONDepth: Int = 256
 
@@ -30,7 +34,7 @@ public struct Coder: Sendable {
       guard let text = response.text, let value = text as? Value else { throw PayloadError("The body is not text.") }
       return value
     }
-    return try Nested<Value>.decode(json(in: response), at: envelope?.dataPath ?? [], with: decoder)
+    return try decodeJSON(type, from: response, at: envelope?.dataPath ?? [])
   }
 
   /// Throws if an envelope is expected and the reply has some other body, such as a captive portal's page.
@@ -39,17 +43,19 @@ public struct Coder: Sendable {
     _ = try envelope.error(in: json(in: response))
   }
 
+  /// Decodes the body as JSON, whatever the envelope.
+  func decodeJSON<Value: Decodable>(_ type: Value.Type, from response: HTTPResponse, at path: [String] = []) throws
+    -> Value
+  {
+    try Nested<Value>.decode(json(in: response), at: path, with: decoder)
+  }
+
   /// A copy that writes an object's keys in order. A subclass of the encoder cannot be copied, and is left as it is.
   var sortingKeys: Coder {
     guard type(of: encoder) == JSONEncoder.self else { return self }
     var copy = self
-    copy.encoder = JSONEncoder()
-    copy.encoder.outputFormatting = encoder.outputFormatting.union(.sortedKeys)
-    copy.encoder.dateEncodingStrategy = encoder.dateEncodingStrategy
-    copy.encoder.dataEncodingStrategy = encoder.dataEncodingStrategy
-    copy.encoder.nonConformingFloatEncodingStrategy = encoder.nonConformingFloatEncodingStrategy
-    copy.encoder.keyEncodingStrategy = encoder.keyEncodingStrategy
-    copy.encoder.userInfo = encoder.userInfo
+    copy.encoder = encoder.copy()
+    copy.encoder.outputFormatting.insert(.sortedKeys)
     return copy
   }
 
@@ -73,5 +79,19 @@ public struct Coder: Sendable {
       throw PayloadError("The JSON is nested deeper than the limit of \(maxJSONDepth).")
     }
     return json
+  }
+}
+
+extension JSONEncoder {
+  /// A plain encoder with the same settings, which can be changed while other threads use this one.
+  func copy() -> JSONEncoder {
+    let copy = JSONEncoder()
+    copy.outputFormatting = outputFormatting
+    copy.dateEncodingStrategy = dateEncodingStrategy
+    copy.dataEncodingStrategy = dataEncodingStrategy
+    copy.nonConformingFloatEncodingStrategy = nonConformingFloatEncodingStrategy
+    copy.keyEncodingStrategy = keyEncodingStrategy
+    copy.userInfo = userInfo
+    return copy
   }
 }

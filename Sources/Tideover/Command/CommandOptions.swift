@@ -86,7 +86,17 @@ public struct CommandOptions: Sendable {
     get { rare?.value.listener }
     set { change { $0.listener = newValue } }
   }
+  /// The type of this command's error bodies, in place of the queue's ``Coder/errorBody``.
+  public var errorBody: (any (Decodable & Sendable).Type)? {
+    get { rare?.value.errorBody }
+    set { change { $0.errorBody = newValue } }
+  }
 
+  /// What finds an error in the reply's body, in place of the queue's envelope.
+  var errorReader: StatedError.Reader? {
+    get { rare?.value.errorReader }
+    set { change { $0.errorReader = newValue } }
+  }
   /// Text to keep out of error messages, such as a password in the body.
   var secrets: [String] {
     get { rare?.value.secrets ?? [] }
@@ -106,6 +116,8 @@ public struct CommandOptions: Sendable {
     var listener: RecoveryListener?
     var idempotency: Idempotency?
     var acceptedStatuses: Set<Int>?
+    var errorBody: (any (Decodable & Sendable).Type)?
+    var errorReader: StatedError.Reader?
     var secrets: [String] = []
     var topics: Set<String> = []
     var settings: TypedBag = TypedBag()
@@ -123,6 +135,14 @@ public struct CommandOptions: Sendable {
 
   /// Whether a request with this method may change something.
   package func isWrite(_ method: HTTPMethod) -> Bool { (method.isWrite && !isRead) || isRepeatable == false }
+
+  /// A queue's coder as it applies to a command with these options.
+  package func adapt(_ coder: Coder) -> Coder {
+    var coder = coder
+    if !usesEnvelope { coder.envelope = nil }
+    if let errorBody { coder.errorBody = errorBody }
+    return coder
+  }
 
   func accepts(_ status: Int) -> Bool { rare?.value.acceptedStatuses?.contains(status) ?? (200...299).contains(status) }
 

@@ -46,6 +46,6 @@ public struct ReconcileContext: Sendable {
 }
 
 /// Something that runs commands, for the layers that must not know the queue.
-protocol CommandRunner: Sendable {
+package protocol CommandRunner: Sendable {
   func run<C: Command>(_ command: C) async throws -> C.Output
 }

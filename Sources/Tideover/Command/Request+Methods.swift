@@ -4,6 +4,11 @@ extension Request {
     Request(HTTPRequest(.get, url, query: query))
   }
 
+  /// A HEAD, which asks for the headers alone. Its output is usually ``HTTPResponse`` or `Void`.
+  public static func head(_ url: String, query: Parameters = [:]) -> Request {
+    Request(HTTPRequest(.head, url, query: query))
+  }
+
   /// A DELETE.
   public static func delete(_ url: String, query: Parameters = [:]) -> Request {
     Request(HTTPRequest(.delete, url, query: query))

@@ -35,7 +35,7 @@ extension CommandFailure {
     self.init(.status, message: words?.fitToShow, detail: "HTTP status \(response.status).", underlying: error)
   }
 
-  init(_ error: ApplicationError) {
+  package init(_ error: ApplicationError) {
     let detail = error.code.map { "Error code \($0.fitToShow)." }
     self.init(.application, message: error.words?.fitToShow, detail: detail, underlying: error)
   }
@@ -58,7 +58,7 @@ extension HTTPResponse {
 
 extension String {
   /// One short line with no control characters, which could drive a terminal.
-  fileprivate var fitToShow: String {
+  var fitToShow: String {
     let scalars = unicodeScalars.prefix(500).map { $0.properties.generalCategory == .control ? " " : $0 }
     return String(String.UnicodeScalarView(scalars)).withoutBlanks + (unicodeScalars.count > 500 ? "…" : "")
   }

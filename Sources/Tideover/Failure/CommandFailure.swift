@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The one error that commands fail with.
 public struct CommandFailure: Error, Sendable {
@@ -40,6 +41,8 @@ public struct CommandFailure: Error, Sendable {
 
   /// The technical cause, for logs.
   package var detail: String?
+  /// What decodes the reply's body for ``errorBody``.
+  package var coder: Box<Coder>?
   /// Whether sending the request again, however much later, is pointless or unsafe.
   package var isConclusive: Bool = false
 

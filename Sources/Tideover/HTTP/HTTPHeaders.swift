@@ -1,9 +1,9 @@
 import TideoverSupport
 
 /// Header fields in order, looked up without regard to case.
-public struct HTTPHeaders: Sendable, Hashable {
+public struct HTTPHeaders: Sendable {
   /// One header line.
-  public struct Field: Sendable, Hashable {
+  public struct Field: Sendable {
     /// The name, in the case it was given.
     public let name: String
     /// The value.
@@ -55,6 +55,9 @@ public struct HTTPHeaders: Sendable, Hashable {
   }
 
   var isEmpty: Bool { storage.isEmpty }
+
+  /// Whether both would be the same bytes on the wire.
+  func isIdentical(to other: HTTPHeaders) -> Bool { storage == other.storage }
 
   package func contains(_ name: String) -> Bool {
     var isFound = false

@@ -31,6 +31,8 @@ public struct CommandEvent: Sendable, CustomStringConvertible {
   public internal(set) var status: Int?
   /// How long the attempt took.
   public internal(set) var duration: Duration?
+  /// Where the attempt's time went. It is set when an attempt ends that began while the events were being read.
+  public internal(set) var metrics: AttemptMetrics?
   /// Why the attempt or the command failed.
   public internal(set) var error: (any Error)?
 

@@ -1,3 +1,4 @@
+import Foundation
 import TideoverSupport
 
 /// A submitted command of any output type, which can be cancelled, reprioritised or depended on.
@@ -26,6 +27,13 @@ public class AnyCommandHandle: @unchecked Sendable {
 
   /// How many attempts have been made so far.
   public var attempts: Int { engine.read { _ in record?.life.attemptCount ?? 0 } }
+
+  /// Why the command is not running at this moment, and until when. It is nil while it runs, and once it has finished.
+  public var currentWait: CommandWait? {
+    guard let record, let wait = engine.read({ $0.wait(of: record) }) else { return nil }
+    let timeLeft = max(wait.until - engine.clock.now.seconds, 0)
+    return CommandWait(reason: wait.reason, until: timeLeft.isFinite ? engine.clock.date + timeLeft : nil)
+  }
 
   /// The latest progress of a download, a stream, or an upload of a file or of over 64 KiB, until the command ends.
   public var progress: AsyncStream<TransferProgress> { (progressChanges ?? .ended(nil)).updates { $0 } }

@@ -17,6 +17,11 @@ extension CommandQueue {
     /// Headers for each request that does not set them itself. With a base URL, other origins get only those that
     /// can hold no secret, such as `Accept`.
     public var headers: HTTPHeaders = [:]
+    /// Computes headers afresh for each attempt, such as a time stamp or an attestation token.
+    ///
+    /// They replace headers of the same name, and are in place before any middleware runs. Other origins get them by the
+    /// rule for ``headers``. Throwing fails the command, unsent, as `middleware`.
+    public var headersForAttempt: (@Sendable (HTTPRequest) async throws -> HTTPHeaders)?
     /// The most attempts in flight at once.
     public var maxConcurrentCommands: Int = 8
     /// The time allowed for each attempt, from its start to the last byte of the reply.
@@ -34,6 +39,10 @@ extension CommandQueue {
     public var cookies: CookieJar?
     /// A harmless request that shows whether its origin is up, so that no write has to. It carries no credentials.
     public var healthCheck: HTTPRequest?
+    /// What keeps the queue's requests and replies, for export as HAR. By default nothing is kept.
+    public var recorder: TrafficRecorder?
+    /// Where to tell of each request, wait and result. By default nothing is logged.
+    public var log: TrafficLog?
     /// Where to post each completion, on the main thread, under its command's `completionNotification`.
     public var notificationCenter: NotificationCenter?
 

@@ -62,12 +62,21 @@ extension CommandQueue {
     let replayGuard = plan.keyRules.map { ReplayGuard($0, doubtAge: doubt?.age, clock: pipeline.clock) }
     let worker = CommandWorker(command, plan: plan, queue: self, handle: handle, spec: spec, replayGuard: replayGuard)
     record.worker = worker
+    // Nobody's task stands behind a refresh, or behind a write that the outbox has loaded.
+    if !submission.role.isForAuthenticator, submission.stored == nil { worker.caller.prepareStep() }
     // A lookup is one more prerequisite, which begins when the others have succeeded.
     let looksUp = plan.stages.looksUp
     let count = submission.prerequisites.count + (looksUp ? 1 : 0)
     engine.send(.submit(record, prerequisites: count, doubt: doubt, parent: submission.parent))
     if count > 0 { follow(submission.prerequisites, of: record) { if looksUp { worker.lookUp(for: record) } } }
+    logWait(of: handle)
     return handle
+  }
+
+  func logWait(of handle: AnyCommandHandle) {
+    guard let log = pipeline.log, let wait = handle.currentWait else { return }
+    let time = wait.until.map { String(format: ", %.1f s", $0.timeIntervalSince(pipeline.clock.date)) }
+    log.note("waits for \(wait.reason)\(time ?? "")", command: handle.id)
   }
 
   /// Gives a command's error to its caller and to everyone who observes it.

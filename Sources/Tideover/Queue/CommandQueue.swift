@@ -30,11 +30,14 @@ public final class CommandQueue: Sendable {
     self.baseURL = baseURL
     recovery = configuration.recovery ?? RecoveryCenter()
     planner = Planner(baseURL: baseURL, configuration: configuration)
-    observers = QueueObservers(notificationCenter: configuration.notificationCenter)
+    observers = QueueObservers(notificationCenter: configuration.notificationCenter, log: configuration.log)
+    let computedHeaders = configuration.headersForAttempt.map { [ComputedHeaders(baseURL: baseURL, compute: $0)] }
     pipeline = Pipeline(
-      transport: configuration.transport ?? Self.sharedTransport, middleware: configuration.middleware,
+      transport: configuration.transport ?? Self.sharedTransport,
+      middleware: (computedHeaders ?? []) + configuration.middleware,
       coder: configuration.coder, maxRedirects: configuration.maxRedirects,
-      followsRedirect: configuration.followsRedirect, clock: recovery.clock)
+      followsRedirect: configuration.followsRedirect, clock: recovery.clock, recorder: configuration.recorder,
+      log: configuration.log)
     recovery.engine.transports.add(pipeline)
     changeWatches = configuration.settings.values.compactMap { [recovery] setting in
       (setting as? any ChangeFollower).map { follower in recovery.changeLog.changes.observe { follower.follow($0) } }
@@ -45,6 +48,11 @@ public final class CommandQueue: Sendable {
     (id, signInWatch) = recovery.engine.addQueue(
       limit: configuration.maxConcurrentCommands, authenticator: configuration.authenticator, healthCheck: healthCheck,
       prober: prober)
+    configuration.authenticator?.register(self)
+    if let recorder = configuration.recorder { configuration.authenticator?.register(recorder) }
+    for setting in configuration.settings.values {
+      if let data = (setting as? any AccountDataSetting)?.accountData { configuration.authenticator?.register(data) }
+    }
   }
 
   // An unfinished command keeps its queue alive, so there is none by now.
@@ -64,14 +72,6 @@ public final class CommandQueue: Sendable {
   public func submit<C: Command>(_ command: C, after prerequisites: [AnyCommandHandle] = []) -> CommandHandle<C.Output>
   {
     submit(command, Submission(prerequisites: prerequisites))
-  }
-
-  /// Runs a login, ahead of everything else, and signs the queue's authenticator in with its result.
-  public func signIn(with login: some Command<Credentials>) async throws {
-    guard let authenticator = configuration.authenticator else {
-      throw CommandFailure(.invalidRequest, detail: "The queue has no authenticator.")
-    }
-    try await authenticator.logIn(with: login, runner: Runner(queue: self, submission: Submission(role: .login)))
   }
 
   /// Says that the server's data has changed, as when a push has come. A write does this by itself.

@@ -12,6 +12,8 @@ private struct WorkerState {
 
 /// Carries out the scheduler's actions for one command.
 final class CommandWorker<C: Command>: Worker {
+  let caller: CallerContext = CallerContext()
+
   private let command: C
   private let plan: Plan
   private let queue: CommandQueue
@@ -38,11 +40,7 @@ final class CommandWorker<C: Command>: Worker {
 
   private var engine: Engine { queue.engine }
 
-  private var coder: Coder {
-    var coder = queue.pipeline.coder
-    if !plan.options.usesEnvelope { coder.envelope = nil }
-    return coder
-  }
+  private var coder: Coder { plan.options.adapt(queue.pipeline.coder) }
 
   func perform(_ action: WorkerAction, for record: CommandRecord) {
     switch action {
@@ -57,22 +55,28 @@ final class CommandWorker<C: Command>: Worker {
     case .streamOpened(let activity):
       queue.observers.activity.set(activity)
     case .reconcile(let serial, let failure):
-      let task = launch { await self.engine.send(.reconciled(record, serial: serial, self.reconcile(record, failure))) }
+      let task = launch { [self] in
+        caller.prepareStep()
+        engine.send(.reconciled(record, serial: serial, await reconcile(record, failure)))
+      }
       state.withLock { $0.task = task }
     case .renew(let generation, let failure):
-      let runner = CommandQueue.Runner(queue: queue, submission: Submission(role: .refresh, isExplicit: false))
-      queue.configuration.authenticator?.update(runner: runner) { $0.rejected(generation: generation, failure) }
+      queue.tellAuthenticator { $0.rejected(generation: generation, failure) }
+    case .refreshEarly(let generation, let time):
+      queue.tellAuthenticator { $0.due(generation: generation, usableUntil: time) }
     case .finish(let outcome, let activity):
       queue.observers.activity.set(activity)
       finish(outcome)
+      caller.close()
     }
   }
 
-  /// Detached, because the thread that happens to start it has nothing to do with this command.
+  /// Without the caller's context it is detached, because the thread that starts it has nothing to do with this command.
   @discardableResult
   private func launch(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
-    guard engine.tracker.isCounting else { return Task.detached(operation: body) }
-    return Task.detached { [piece = engine.tracker.begin()] in await piece.run(body) }
+    var work = body
+    if engine.tracker.isCounting { work = { [piece = engine.tracker.begin()] in await piece.run(body) } }
+    return caller.run(work) ?? Task.detached(operation: work)
   }
 
   // MARK: Stored replies
@@ -88,6 +92,7 @@ final class CommandWorker<C: Command>: Worker {
           engine.send(.resolved(record, delivering(output)))
           return true
         }
+        caller.prepareStep()
         engine.send(.lookedUp(record, hasFallback: hasFallback))
       } catch {
         engine.send(.prerequisiteEnded(record, error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)))
@@ -134,7 +139,10 @@ final class CommandWorker<C: Command>: Worker {
     var setting = Exchange.Setting(permit: permit, supervisor: supervisor)
     setting.replayGuard = replayGuard
     if permit.fetchesResult { setting.resultFetch = state.withLock { $0.resultFetch }?.value }
-    setting.authorize = queue.planner.configuration.authenticator?.configuration.authorize
+    setting.authenticator = queue.planner.configuration.authenticator
+    if queue.pipeline.isTraced || queue.observers.events.isObserved {
+      setting.trace = AttemptTrace(command: handle.id, permit: permit, plan: plan, pipeline: queue.pipeline)
+    }
     if let progress = handle.progressChanges {
       setting.monitor = TransferMonitor(
         clock: queue.pipeline.clock, timeout: plan.timeout, publish: progress.set, signal: supervisor.report)
@@ -168,9 +176,15 @@ final class CommandWorker<C: Command>: Worker {
     }
     queue.observers.events.send(
       event(
-        .attemptEnded, attempt: permit.number, status: status,
+        .attemptEnded, attempt: permit.number, status: status, metrics: exchange.metrics,
         duration: queue.pipeline.clock.now - Duration(clampingSeconds: permit.startedAt), result.diagnosis?.failure))
+    guard let cause = result.diagnosis?.cause else {
+      return engine.send(.attemptEnded(record, serial: permit.serial, result))
+    }
+    if plan.role == .refresh, cause != .final { queue.tellAuthenticator { $0.refreshStalled() } }
+    caller.prepareStep()
     engine.send(.attemptEnded(record, serial: permit.serial, result))
+    queue.logWait(of: handle)
   }
 
   private func reconcile(_ record: CommandRecord, _ failure: CommandFailure) async -> ReconcileFinding {
@@ -246,11 +260,11 @@ final class CommandWorker<C: Command>: Worker {
   }
 
   private func event(
-    _ kind: CommandEvent.Kind, attempt: Int? = nil, status: Int? = nil, duration: Duration? = nil,
-    _ error: (any Error)? = nil
+    _ kind: CommandEvent.Kind, attempt: Int? = nil, status: Int? = nil, metrics: AttemptMetrics? = nil,
+    duration: Duration? = nil, _ error: (any Error)? = nil
   ) -> CommandEvent {
     CommandEvent(
       kind: kind, id: handle.id, commandType: C.self, request: plan.request.description, attempt: attempt,
-      status: status, duration: duration, error: error)
+      status: status, duration: duration, metrics: metrics, error: error)
   }
 }

@@ -5,6 +5,8 @@ import TideoverSupport
 final class Planner: Sendable {
   /// A timeout of zero would end an attempt before it could begin.
   private static let shortestTimeout: Double = 0.001
+  /// For how many seconds a sign-out goes on trying to tell the provider.
+  private static let patienceOfRevocation: Double = 3600
 
   let configuration: CommandQueue.Configuration
 
@@ -69,13 +71,14 @@ final class Planner: Sendable {
     spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
     spec.listener = options.listener
     spec.owner = submission.owner
-    spec.isDurable = submission.stored != nil
+    spec.isDurable = submission.stored != nil || plan.role == .revocation
+    if plan.role == .revocation { spec.deadline = min(spec.deadline, Self.patienceOfRevocation) }
     return spec
   }
 
   private func cookieOwner(of request: HTTPRequest, _ role: Plan.Role) -> CookieJar.Owner {
     CookieJar.Owner(
       authenticator: configuration.authenticator?.id, boundary: configuration.authenticator?.snapshot.boundary ?? 0,
-      authorization: role.isSignIn ? nil : request.headers["Authorization"])
+      authorization: role.isSignIn ? nil : request.headers["Authorization"], isLogin: role == .login)
   }
 }

@@ -42,7 +42,12 @@ final class ProbeWorker: Worker {
     let spec = engine.read { _ in record.life.spec }
     let plan = (spec.role == .healthCheck ? healthCheck : nil) ?? optionsProbe(spec)
     let supervisor = ScheduledAttempt(record, serial: permit.serial, engine: engine)
-    let exchange = Exchange(plan, pipeline: pipeline, setting: Exchange.Setting(permit: permit, supervisor: supervisor))
+    var setting = Exchange.Setting(permit: permit, supervisor: supervisor)
+    setting.authenticator = planner.configuration.authenticator
+    if pipeline.isTraced {
+      setting.trace = AttemptTrace(command: record.number, permit: permit, plan: plan, pipeline: pipeline)
+    }
+    let exchange = Exchange(plan, pipeline: pipeline, setting: setting)
     do {
       return exchange.result(of: try await exchange.perform(), coder: pipeline.coder) { _ in {} }
     } catch {

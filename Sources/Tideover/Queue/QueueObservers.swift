@@ -7,14 +7,18 @@ final class QueueObservers: Sendable {
   let events: Broadcast<CommandEvent> = Broadcast()
   let completions: Broadcast<any Sendable> = Broadcast()
   private let notificationCenter: NotificationCenter?
+  private let log: TrafficLog?
 
-  init(notificationCenter: NotificationCenter?) { self.notificationCenter = notificationCenter }
+  init(notificationCenter: NotificationCenter?, log: TrafficLog?) {
+    self.notificationCenter = notificationCenter
+    self.log = log
+  }
 
   /// `result` is worked out only if anyone would hear of it.
   func completed<C: Command>(
     _ command: C, id: Int, plan: Plan?, _ result: @autoclosure () -> Result<C.Output, any Error>
   ) {
-    guard notificationCenter != nil || events.isObserved || completions.isObserved else { return }
+    guard notificationCenter != nil || log != nil || events.isObserved || completions.isObserved else { return }
     publish(command, id: id, plan: plan, result)
   }
 
@@ -27,6 +31,9 @@ final class QueueObservers: Sendable {
       CommandEvent(
         kind: .completed, id: completion.id, commandType: C.self, request: plan?.request.description, error: error))
     completions.send(completion)
+    // A failure's message can quote the server, and so a secret.
+    let failure = (error as? CommandFailure).map { "failed: \($0.kind), delivery \($0.delivery)" }
+    log?.note(error == nil ? "succeeded" : failure ?? "was cancelled", command: id)
     guard let center = notificationCenter else { return }
     DispatchQueue.main.async {
       center.post(name: C.completionNotification, object: nil, userInfo: [Completion<C>.key: completion])

@@ -76,15 +76,26 @@ final class Engine: Sendable {
   func addQueue(
     limit: Int, authenticator: Authenticator?, healthCheck: CommandSpec?, prober: any Worker
   ) -> (id: QueueID, signInWatch: Registration?) {
-    let signIn = authenticator.map { (source: $0 as any CredentialSource, snapshot: $0.snapshot) }
+    authenticator?.use(clock)
+    let signIn = authenticator.map { (source: $0 as any CredentialSource, snapshot: translate($0.snapshot, of: $0)) }
     let id = state.withLock {
       $0.scheduler.addQueue(limit: limit, signIn: signIn, healthCheck: healthCheck, prober: prober)
     }
     guard let authenticator else { return (id, nil) }
     if tracker.isCounting { authenticator.tracker.exchange(tracker) }
-    let watch = authenticator.observe { [weak self] in self?.send(.signInChanged(authenticator, $0)) }
-    send(.signInChanged(authenticator, authenticator.snapshot))
-    return (id, watch)
+    let forward: @Sendable (SignInSnapshot) -> Void = { [weak self] snapshot in
+      guard let self else { return }
+      send(.signInChanged(authenticator, translate(snapshot, of: authenticator)))
+    }
+    defer { forward(authenticator.snapshot) }
+    return (id, authenticator.observe(forward))
+  }
+
+  /// An authenticator can serve several centers, and tells time by only one of their clocks.
+  private func translate(_ snapshot: SignInSnapshot, of authenticator: Authenticator) -> SignInSnapshot {
+    var snapshot = snapshot
+    snapshot.clockOffset = (clock.now - authenticator.clock.current.now).seconds
+    return snapshot
   }
 
   /// Transports hear first, so that the probes which the change sets off do not go out on dead connections.

@@ -1,4 +1,4 @@
-/// The scheduler's record of one command, which its handle and its worker also hold. It has no task or timer of its own.
+/// The scheduler's record of one command, which its handle and its worker also hold. It has no timer of its own.
 ///
 /// `@unchecked Sendable`: everything but the constants is touched only under the scheduler's lock.
 final class CommandRecord: @unchecked Sendable {

@@ -12,7 +12,7 @@ struct Scheduler {
 
   private let policy: RecoveryPolicy
   /// The time of the latest event.
-  private var time: Moment = Moment(world: 0)
+  private(set) var time: Moment = Moment(world: 0)
   private var backoff: Backoff
   /// The worker of each queue that sends the probes which are not the app's own commands.
   private var probers: Column<QueueID, (any Worker)?> = Column(default: nil)
@@ -63,7 +63,7 @@ struct Scheduler {
       if let id = record.id { admission.setRank(of: id, to: record.rank) }
     case .setBacklog(let record, let count): if let id = record.id { admission.setBacklog(of: id, to: count) }
     case .cancelAll(let queue):
-      for record in members(of: [queue]) where record.life.spec.role != .refresh { stop(record, .cancelled) }
+      for record in members(of: [queue]) where !record.life.spec.role.isForAuthenticator { stop(record, .cancelled) }
     case .setPaused(let queue, let isPaused):
       admission.setPaused(queue, isPaused)
       trouble.origins.updateAll { _ in }
@@ -240,6 +240,7 @@ struct Scheduler {
     let key = admission.groups[group].key
     let signedIn = key.queueAccount.flatMap { trouble.accounts[$0].signIn.snapshot.account }
     if let refusal = record.life.refuseToStart(as: signedIn, at: time) { return follow(refusal, for: record) }
+    if let refresh = trouble.refreshIfDue(key.account, at: time) { return emit(refresh, for: record) }
 
     admission.takeSlot(for: id, keepsWaiting: isProbe && !key.hasFallback && !key.role.isProbe)
     commands.setRunning(id, true)

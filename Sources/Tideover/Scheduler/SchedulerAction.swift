@@ -21,6 +21,8 @@ enum WorkerAction {
   indirect case reconcile(serial: Int, CommandFailure)
   /// Ask the authenticator to renew these credentials, on this command's queue.
   indirect case renew(generation: Int, CommandFailure)
+  /// The same, because they are about to run out.
+  indirect case refreshEarly(generation: Int, usableUntil: Double)
   case finish(CommandOutcome, activity: Int)
 }
 

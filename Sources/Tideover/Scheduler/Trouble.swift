@@ -198,6 +198,14 @@ struct Trouble {
     return decision
   }
 
+  /// Holds an account's commands if its credentials are about to run out, and returns what to ask its authenticator.
+  mutating func refreshIfDue(_ account: AccountID?, at time: Moment) -> WorkerAction? {
+    guard let account, accounts[account].signIn.holdsForRefresh(at: time.world) else { return nil }
+    groupsToUpdate.add(groups(of: account))
+    let snapshot = accounts[account].signIn.snapshot
+    return .refreshEarly(generation: snapshot.generation, usableUntil: snapshot.usableUntil)
+  }
+
   private mutating func updatePasswordTrial(of account: AccountID?) {
     if let account, accounts[account].signIn.isOnTrial { groupsToUpdate.add(groups(of: account)) }
   }

@@ -19,6 +19,8 @@ enum Destination: Sendable {
     return folder.appendingPathComponent(".tideover-\(name.fingerprint).part")
   }
 
+  static func isPartialFile(_ name: String) -> Bool { name.hasPrefix(".tideover-") && name.hasSuffix(".part") }
+
   func checkWritable() throws {
     guard access(folder.path + "/.", W_OK) == 0 else { throw FileError(cannot: "write in", folder.path) }
     guard case .file(let file) = self else { return }

@@ -12,7 +12,8 @@ final class DownloadStage: CommandStage, BodySink {
     var position: Int { 300 }
 
     func makeStage(for command: any SubmittedCommand) -> (any CommandStage)? {
-      DownloadStage(destination, partialURL, validate: validate)
+      command.authenticator?.partialDownloads.add(partialURL.deletingLastPathComponent())
+      return DownloadStage(destination, partialURL, validate: validate)
     }
   }
 
@@ -24,6 +25,7 @@ final class DownloadStage: CommandStage, BodySink {
   private struct State {
     var partial: PartialFile?
     var source: String = ""
+    var account: String?
     var askedForRange: Bool = false
     /// Where the current reply says that its bytes end.
     var end: Int?
@@ -110,6 +112,7 @@ final class DownloadStage: CommandStage, BodySink {
       let range = ContentRange(head.headers["Content-Range"])
       let old = state.askedForRange ? partial.record : nil
       var new = ResumeRecord(head, source: state.source, size: range == nil ? head.expectedSize : range?.size)
+      new.owner = ResumeRecord.owner(state.account)
       // A 200 for the same version has the same size, or it is only a part.
       let knownSize = old?.validator == new.validator ? old?.size : nil
       if head.status == 206, let range, let old, old.isContinued(by: head, range),
@@ -158,6 +161,7 @@ final class DownloadStage: CommandStage, BodySink {
         return try state.withLock {
           $0.partial = try PartialFile(partialURL)
           $0.source = (request.url + " " + owner).fingerprint
+          $0.account = account
         }
       } catch  where triesLeft > 0 {
         try await Task.sleep(for: Self.pauseBetweenTries)

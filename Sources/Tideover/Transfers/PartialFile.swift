@@ -12,7 +12,7 @@ final class PartialFile {
   private(set) var size: Int
 
   private let file: File
-  private var recordPath: String { url.path + ".json" }
+  private var recordPath: String { Self.recordPath(of: url) }
 
   init(_ url: URL) throws {
     self.url = url
@@ -25,8 +25,14 @@ final class PartialFile {
       opened.st_ino == named.st_ino
     else { throw FileError("Another download is writing the same file.") }
     size = Int(opened.st_size)
-    let stored = try? JSONDecoder().decode(ResumeRecord.self, from: Data(contentsOf: URL(fileURLWithPath: recordPath)))
+    let stored = Self.record(of: url)
     record = stored?.version == 1 && size <= stored?.size ?? .max ? stored : nil
+  }
+
+  static func recordPath(of file: URL) -> String { file.path + ".json" }
+
+  static func record(of file: URL) -> ResumeRecord? {
+    try? JSONDecoder().decode(ResumeRecord.self, from: Data(contentsOf: URL(fileURLWithPath: recordPath(of: file))))
   }
 
   var isResumable: Bool { size > 0 && record?.validator != nil }

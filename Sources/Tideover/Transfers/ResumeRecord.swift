@@ -7,6 +7,8 @@ struct ResumeRecord: Codable, Equatable, Sendable {
   /// Fingerprints of the request's URL and account, and of the path that finally answered.
   var source: String
   var answeredBy: String
+  /// A fingerprint of the account alone, for erasing its downloads.
+  var owner: String?
   var entityTag: String?
   var lastModified: String?
   var size: Int?
@@ -24,6 +26,8 @@ struct ResumeRecord: Codable, Equatable, Sendable {
       if age >= 1 { lastModified = text }
     }
   }
+
+  static func owner(_ account: String?) -> String { account?.fingerprint ?? "" }
 
   /// The value for `If-Range`, or nil if there is no safe way to resume.
   var validator: String? { (entityTag ?? lastModified).flatMap { $0.utf8.contains(where: \.isControl) ? nil : $0 } }

@@ -52,6 +52,8 @@ public struct TransportContext: Sendable {
   /// To be told how many bytes of the request's body have been sent so far; if the transport can tell, how many the
   /// peer has acknowledged.
   public var onUpload: (@Sendable (Int) -> Void)?
+  /// To be told once, before `send` returns or throws, what the transport has measured. It is nil if nobody is looking.
+  public var onMetrics: (@Sendable (TransportMetrics) -> Void)?
 
   /// Whether the caller sends the request again if the transport gives up on its connection before the reply has begun.
   public var isRepeatable: Bool { restartRule != .never }

@@ -8,6 +8,7 @@ struct Flag: Sendable, Hashable {
   let help: String
 
   static let help: Flag = Flag(name: "--help", short: "-h", help: "Show this help")
+  static let version: Flag = Flag(name: "--version", help: "Show the version")
 
   static let timeout: Flag = Flag(
     name: "--timeout", value: "S", help: "Seconds for each attempt (20, and more while it moves)")
@@ -18,13 +19,17 @@ struct Flag: Sendable, Hashable {
   static let maxBody: Flag = Flag(name: "--max-body", value: "BYTES", help: "Limit on a reply held in memory (64 MiB)")
   static let cacert: Flag = Flag(name: "--cacert", value: "FILE", help: "Trust this authority, and no other")
   static let tokenURL: Flag = Flag(name: "--token-url", value: "URL", help: "The OAuth 2 token endpoint")
+  static let clientID: Flag = Flag(name: "--client-id", value: "ID", help: "The OAuth 2 client")
   static let credentials: Flag = Flag(
     name: "--credentials", value: "FILE", help: "JSON with access_token and refresh_token; rewritten after a refresh")
   static let events: Flag = Flag(name: "--events", value: "FILE", help: "Write each incident as JSON Lines")
+  static let verbose: Flag = Flag(name: "--verbose", short: "-v", help: "Tell of each attempt and wait, with no secret")
+  static let har: Flag = Flag(name: "--har", value: "FILE", help: "Write every exchange as HAR 1.2, with no secret")
   static let base: Flag = Flag(name: "--base", value: "URL", help: "The URL that paths are appended to")
 
   /// The flags of every command that makes requests.
   static let network: [Flag] = [
-    timeout, deadline, concurrency, keyed, envelope, maxBody, cacert, tokenURL, credentials, events,
+    timeout, deadline, concurrency, keyed, envelope, maxBody, cacert, tokenURL, clientID, credentials, events, verbose,
+    har,
   ]
 }

@@ -20,6 +20,7 @@ struct Subcommand: Sendable {
   static func overview(of subcommands: [Subcommand]) -> String {
     """
     usage: tide COMMAND [flags]
+           tide --version
 
     \(table(subcommands.map { ($0.usage, $0.summary) }))
 

@@ -36,6 +36,7 @@ extension Subcommand {
         throw UsageError("line \(line ?? 1): \(failure.message)")
       }
       if !ids.isEmpty { Console.output(ids.joined(separator: "\n")) }
+      await client.finish()
       return .succeeded
     }
   }

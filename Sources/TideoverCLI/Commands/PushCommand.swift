@@ -17,13 +17,15 @@ extension Subcommand {
   static let push: Subcommand = Subcommand(
     name: "push", summary: "Send a push notification; print one result line for each device",
     flags: [.key, .keyID, .teamID, .topic, .payload, .tokens, .sandbox, .server]
-      + [.timeout, .deadline, .concurrency, .cacert, .events]
+      + [.timeout, .deadline, .concurrency, .cacert, .events, .verbose, .har]
   ) { arguments in
     let job = try PushJob(arguments)
     let client = try await Client(arguments, origins: [], stopsOnInterrupt: false)
     let sender = PushSender(key: job.key, server: job.server) { configuration in
       configuration.recovery = client.queue.recovery
       configuration.transport = client.transport
+      configuration.recorder = client.harFile?.recorder
+      configuration.log = client.log
       configuration.maxConcurrentPushes = client.queue.maxConcurrentCommands
       if let timeout = client.timeout { configuration.timeout = timeout }
     }

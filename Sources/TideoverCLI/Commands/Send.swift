@@ -12,13 +12,16 @@ extension Flag {
     name: "--form", short: "-F", value: "K=V|K=@FILE", repeats: true, help: "A multipart field")
   static let cache: Flag = Flag(name: "--cache", value: "DIR", help: "Keep and use replies in this folder")
   static let allowStale: Flag = Flag(name: "--allow-stale", help: "If the network or server fails, take a stale reply")
+  static let include: Flag = Flag(name: "--include", short: "-i", help: "Print the status and headers before the body")
+  static let user: Flag = Flag(name: "--user", short: "-u", value: "USER:PASSWORD", help: "Basic authentication")
+  static let location: Flag = Flag(name: "--location", short: "-L", help: "Follow redirects, as is done anyway")
   static let jsonBody: Flag = Flag(name: "--json", value: "TEXT|@FILE", help: "A JSON body")
 }
 
 extension Subcommand {
   static let send: Subcommand = Subcommand(
     name: "send", operands: ["URL"], summary: "Make one request and print the body",
-    flags: [.method, .header, .data, .jsonBody, .form, .cache, .allowStale] + Flag.network
+    flags: [.method, .header, .data, .jsonBody, .form, .include, .user, .location, .cache, .allowStale] + Flag.network
   ) { arguments in
     let request = try request(from: arguments)
     guard !arguments.has(.allowStale) || (arguments.has(.cache) && request.method == .get) else {
@@ -32,6 +35,7 @@ extension Subcommand {
       Console.note("tide: This reply is stale: it is \(cached.age?.components.seconds ?? 0) s old.")
     }
     let result = outcome.map(\.value)
+    if arguments.has(.include), let response = result.response { Console.output(head(of: response)) }
     if let body = result.response?.body, !body.isEmpty {
       Console.output(isatty(STDOUT_FILENO) == 1 && body.last != 0x0A ? body + [0x0A] : body)
     }
@@ -39,11 +43,21 @@ extension Subcommand {
     return .succeeded
   }
 
+  private static func head(of response: HTTPResponse) -> Data {
+    let fields = response.headers.fields.map { "\($0.name): \($0.value)" }
+    let lines = ["\(response.version ?? "HTTP/1.1") \(response.status)"] + fields + ["", ""]
+    return Data(lines.joined(separator: "\r\n").utf8)
+  }
+
   private static func request(from arguments: Arguments) throws -> HTTPRequest {
     let body = try body(from: arguments)
     let method = arguments[.method].map { HTTPMethod(rawValue: $0.uppercased()) } ?? (body == nil ? .get : .post)
     var request = HTTPRequest(method, arguments.operands[0], headers: try arguments.headers(), body: body)
     if arguments.has(.jsonBody) { request.headers["Accept"] = request.headers["Accept"] ?? "application/json" }
+    if let pair = arguments[.user], request.headers["Authorization"] == nil {
+      guard pair.contains(":") else { throw UsageError("-u needs the form USER:PASSWORD") }
+      request.headers["Authorization"] = "Basic " + Data(pair.utf8).base64EncodedString()
+    }
     return try UsageError.blaming("") { try request.resolved(against: nil) }
   }
 

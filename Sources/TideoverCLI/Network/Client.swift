@@ -9,6 +9,8 @@ final class Client: Sendable {
   /// Nil leaves the default, which spares a request that is moving.
   let timeout: Duration?
   let isKeyed: Bool
+  let harFile: HARFile?
+  let log: TrafficLog?
 
   private let authenticator: Authenticator?
   private let end: ContinuousClock.Instant?
@@ -19,7 +21,16 @@ final class Client: Sendable {
   private let interrupts: Guarded<Interrupts?> = Guarded(nil)
 
   /// Credentials go to the origin of `--base`; else to the requests' origin, if they share one; else to the token endpoint's.
-  init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) async throws {
+  convenience init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) async throws {
+    let oauth = try arguments.url(.tokenURL).map { OAuth2(tokenURL: $0, clientID: arguments[.clientID]) }
+    let authenticator = try Self.authenticator(arguments, oauth: oauth, origins: origins)
+    try await self.init(arguments, authenticator: authenticator, oauth: oauth, stopsOnInterrupt: stopsOnInterrupt)
+  }
+
+  /// With `oauth`, a terminal can ask for a password.
+  init(_ arguments: Arguments, authenticator: Authenticator?, oauth: OAuth2? = nil, stopsOnInterrupt: Bool = true)
+    async throws
+  {
     end = try arguments.seconds(.deadline).map { .now + $0 }
     isKeyed = arguments.has(.keyed)
     let timeout = try arguments.seconds(.timeout)
@@ -27,8 +38,10 @@ final class Client: Sendable {
     let maxBody = try arguments.count(.maxBody, atLeast: 0)
     let transport = try Self.transport(arguments)
     let cache = try Self.cache(arguments)
-    let oauth = try arguments.url(.tokenURL).map { OAuth2(tokenURL: $0) }
-    let authenticator = try Self.authenticator(arguments, oauth: oauth, origins: origins)
+    let harFile = try arguments[.har].map(HARFile.init)
+    let log = arguments.has(.verbose) ? TrafficLog { Console.note($0) } : nil
+    self.harFile = harFile
+    self.log = log
     self.authenticator = authenticator
     self.transport = transport
     self.timeout = timeout
@@ -43,6 +56,8 @@ final class Client: Sendable {
       configuration.cache = cache
       configuration.authenticator = authenticator
       configuration.headers = ["User-Agent": "tide"]
+      configuration.recorder = harFile?.recorder
+      configuration.log = log
       if let timeout { configuration.timeout = timeout }
       configuration.maxConcurrentCommands = concurrency ?? configuration.maxConcurrentCommands
       configuration.maxBodyBytes = maxBody ?? configuration.maxBodyBytes
@@ -85,13 +100,14 @@ final class Client: Sendable {
     return result
   }
 
-  /// Lets a refresh in flight save its rotated token, and tidies the terminal and the events file.
+  /// Lets a refresh in flight save its rotated token, and tidies the terminal and the files of events and exchanges.
   func finish() async {
     Console.progress("")
     await authenticator?.finishRefresh(within: .seconds(2))
     prompting?.cancel()
     await keyboard?.waitUntilIdle()
     await eventLog?.finish()
+    harFile?.finish()
   }
 
   private static func cache(_ arguments: Arguments) throws -> HTTPCache? {
@@ -115,16 +131,13 @@ final class Client: Sendable {
   {
     guard let oauth, let path = arguments[.credentials] else {
       if oauth != nil || arguments.has(.credentials) { throw UsageError("--token-url and --credentials go together") }
+      if arguments.has(.clientID) { throw UsageError("--client-id needs --token-url") }
       return nil
     }
-    let file = URL(fileURLWithPath: path)
-    let store = FileCredentialStore(file)
+    let store = try arguments.credentialStore()
     // On a terminal, a missing file is made by the first login.
     guard try UsageError.blaming("--credentials", store.load) != nil || Console.isTerminal else {
       throw UsageError("--credentials: \(path) does not exist")
-    }
-    guard access(file.resolvingSymlinksInPath().deletingLastPathComponent().path, W_OK) == 0 else {
-      throw Arguments.cannot("replace", path)
     }
     let base = try arguments.url(.base)
     return Authenticator(for: base ?? oauth.tokenURL, store: store) { configuration in

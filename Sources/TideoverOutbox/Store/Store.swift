@@ -34,7 +34,7 @@ final class Store: @unchecked Sendable {
   private var table: EntryTable?
   private var witness: Witness?
 
-  init(_ file: URL?, failureHoldsLane: Bool, tracker: WorkTracker) async throws {
+  init(_ file: URL?, failureHoldsLane: Bool, coder: Coder, tracker: WorkTracker) async throws {
     self.tracker = tracker
     self.file = file
     senderName = UUID().uuidString
@@ -42,7 +42,7 @@ final class Store: @unchecked Sendable {
     witness = file.map(Witness.init)
     let stem = file ?? FileManager.default.temporaryDirectory.appendingPathComponent("outbox-\(senderName)")
     attachments = Attachments(folder: URL(fileURLWithPath: stem.path + "-attachments"), writer: senderName)
-    try await onQueue { [self] in try open(failureHoldsLane: failureHoldsLane) }
+    try await onQueue { [self] in try open(failureHoldsLane: failureHoldsLane, coder: coder) }
     // Reading needs no pipe. Whatever does tries again.
     try? announce()
   }
@@ -108,11 +108,11 @@ final class Store: @unchecked Sendable {
     error as? CommandFailure ?? CommandFailure(storeAt: file, error)
   }
 
-  private func open(failureHoldsLane: Bool) throws {
+  private func open(failureHoldsLane: Bool, coder: Coder) throws {
     let database = try Database(file, format: Schema.format(attachments: attachments), isDurable: true)
     // What is deleted is overwritten, so that erasing an account leaves nothing of it in the file.
     try database.script("PRAGMA secure_delete = ON")
-    var table = EntryTable(database: database, failureHoldsLane: failureHoldsLane)
+    var table = EntryTable(database: database, failureHoldsLane: failureHoldsLane, coder: Box(coder))
     table.interruption = { [senderName, senders, unrecorded] sender, turn in
       if sender == senderName { return unrecorded.doubt(about: turn) }
       return senders?.isAlive(sender) == true ? nil : .interruptedLaunch

@@ -50,6 +50,7 @@ extension EntryTable {
     var failure = interruption ?? row.failure(8)
     failure?.isWrite = true
     failure?.response = result.response
+    failure?.coder = coder
     failure?.attempts = row.integer(7)
     if isInDoubt { failure?.delivery = .unknown }
     return OutboxEntry(

@@ -1,6 +1,7 @@
 import Foundation
 import Tideover
 import TideoverSQLite
+import TideoverSupport
 
 /// Every change to an entry, as plain calls on a database. The caller supplies the transaction and the time.
 ///
@@ -10,6 +11,8 @@ import TideoverSQLite
 struct EntryTable {
   let database: Database
   var failureHoldsLane: Bool = false
+  /// The queue's, for the app to decode a failure's body with.
+  var coder: Box<Coder>?
   /// Why an attempt that is marked as in flight has no result, if it is over and may have been applied.
   var interruption: (_ sender: String, Claim.Turn) -> CommandFailure? = { _, _ in nil }
 

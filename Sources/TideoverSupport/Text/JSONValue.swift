@@ -28,9 +28,11 @@ package enum JSONValue: Codable, Hashable, Sendable {
       self = .number(value)
     } else if let value = try? container.decode([JSONValue].self) {
       self = .array(value)
+    } else if let value = try? container.decode([String: JSONValue].self) {
+      self = .object(value)
     } else {
-      // What is left may also be a number that `Decimal` cannot hold.
-      self = (try? container.decode([String: JSONValue].self)).map(Self.object) ?? .string("")
+      // This is a number that `Decimal` cannot hold.
+      self = .string((try? container.decode(Double.self))?.description ?? "")
     }
   }
 
@@ -48,6 +50,8 @@ package enum JSONValue: Codable, Hashable, Sendable {
 
   package var members: [String: JSONValue]? { if case .object(let members) = self { members } else { nil } }
 
+  package var items: [JSONValue]? { if case .array(let items) = self { items } else { nil } }
+
   package subscript(name: String) -> JSONValue? { members?[name] }
 
   /// A string or a number as text.
@@ -57,6 +61,13 @@ package enum JSONValue: Codable, Hashable, Sendable {
     case .number(let number): number.description
     default: nil
     }
+  }
+
+  /// The value as JSON on one line, with members in order.
+  package var compactText: String {
+    let encoder = JSONEncoder()
+    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+    return String(decoding: (try? encoder.encode(self)) ?? Data("null".utf8), as: UTF8.self)
   }
 
   /// Every string and number inside the value, in a stable order.

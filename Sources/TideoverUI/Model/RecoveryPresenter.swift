@@ -37,7 +37,8 @@ public final class RecoveryPresenter: PresentationModel {
 
   private var stack: PromptStack = PromptStack() { willSet { if newValue != stack { willChange() } } }
   private var hasBeenBusy: Bool = false { willSet { if newValue != hasBeenBusy { willChange() } } }
-  private let signIn: LogIn?
+  private let passwordLogin: LogIn?
+  private let browserLogin: (@Sendable () async throws -> Void)?
   private let recovery: RecoveryCenter
   /// The listeners wait on these without holding the presenter.
   private let answers: Locked<[Int: Promise<Incident.Answer>]> = Locked([:])
@@ -48,7 +49,28 @@ public final class RecoveryPresenter: PresentationModel {
   private var lifecycleWatch: LifecycleWatch?
 
   /// Makes a presenter for a queue's activity, and for the trouble of every queue that shares its recovery center.
-  public init(queue: CommandQueue, logIn: LogIn? = nil, configure: (inout Configuration) -> Void = { _ in }) {
+  public convenience init(
+    queue: CommandQueue, logIn: LogIn? = nil, configure: (inout Configuration) -> Void = { _ in }
+  ) {
+    self.init(queue, passwordLogin: logIn, browserLogin: nil, configure: configure)
+  }
+
+  /// Makes a presenter whose login prompt has a Sign In button in place of fields, as for a sign-in through the browser.
+  ///
+  /// ```swift
+  /// RecoveryPresenter(queue: queue, signIn: { try await signIn.run(on: queue) })
+  /// ```
+  public convenience init(
+    queue: CommandQueue, signIn: @escaping @Sendable () async throws -> Void,
+    configure: (inout Configuration) -> Void = { _ in }
+  ) {
+    self.init(queue, passwordLogin: nil, browserLogin: signIn, configure: configure)
+  }
+
+  private init(
+    _ queue: CommandQueue, passwordLogin: LogIn?, browserLogin: (@Sendable () async throws -> Void)?,
+    configure: (inout Configuration) -> Void
+  ) {
     var configuration = Configuration()
     #if os(iOS)
     configuration.lifecycle = UIKitLifecycle()
@@ -56,10 +78,11 @@ public final class RecoveryPresenter: PresentationModel {
     configure(&configuration)
     recovery = queue.recovery
     wording = configuration.wording
-    signIn = logIn
+    self.passwordLogin = passwordLogin
+    self.browserLogin = browserLogin
     super.init()
 
-    let kinds = configuration.kinds.subtracting(logIn == nil ? [.auth] : [])
+    let kinds = configuration.kinds.subtracting(passwordLogin == nil && browserLogin == nil ? [.auth] : [])
     let listener = RecoveryListener(for: kinds) { [weak self] incident in
       guard let answer = await self?.show(incident) else { return .keepWaiting }
       return try await answer.valueUnlessCancelled()
@@ -77,19 +100,25 @@ public final class RecoveryPresenter: PresentationModel {
   /// Passes on a tap. A tap on a prompt that has gone in the meantime does nothing.
   public func choose(_ action: RecoveryPrompt.Action, in prompt: RecoveryPrompt) {
     guard stack[prompt.id]?.actions.contains(action) == true else { return }
+    if prompt.kind == .auth, !action.isCancel, let browserLogin { return submitLogin(prompt.id, browserLogin) }
     answers.withLock { $0[prompt.id] }?.resolve(.success(action.answer))
     remove(prompt.id)
   }
 
   /// Submits the login that is showing. If it is refused, the same prompt stays and says so.
   public func logIn(user: String, password: String) {
-    guard let prompt, prompt.kind == .auth, !prompt.isSubmitting, let signIn else { return }
-    stack[prompt.id]?.isSubmitting = true
+    guard let prompt, prompt.asksForPassword, let passwordLogin else { return }
+    submitLogin(prompt.id) { try await passwordLogin(user, password) }
+  }
+
+  private func submitLogin(_ id: Int, _ login: @escaping @Sendable () async throws -> Void) {
+    guard stack[id]?.isSubmitting == false else { return }
+    stack[id]?.isSubmitting = true
     let task = recovery.tracker.startAppCode { [weak self] in
-      let result = await Result { try await signIn(user, password) }
-      await self?.loginEnded(prompt.id, result)
+      let result = await Result { try await login() }
+      await self?.loginEnded(id, result)
     }
-    tasks[prompt.id]?.append(task.registration)
+    tasks[id]?.append(task.registration)
   }
 
   private func loginEnded(_ id: Int, _ result: Result<Void, any Error>) {
@@ -98,12 +127,14 @@ public final class RecoveryPresenter: PresentationModel {
       answers.withLock { $0[id] }?.resolve(.success(.retry))
       return remove(id)
     }
-    let failure = error as? CommandFailure
-    let isRejection = failure?.rejectsCredentials == true || failure?.kind == .signInRequired
-    prompt.message = isRejection ? wording[.wrongPassword] : failure.map(wording.message) ?? error.localizedDescription
     prompt.isSubmitting = false
+    defer { stack[id] = prompt }
+    // Closing the browser is the user's own doing, and no failure to tell them of.
+    guard prompt.asksForPassword || !(error is CancellationError) else { return }
+    let failure = error as? CommandFailure
+    let isWrong = prompt.asksForPassword && (failure?.rejectsCredentials == true || failure?.kind == .signInRequired)
+    prompt.message = isWrong ? wording[.wrongPassword] : failure.map(wording.message) ?? error.localizedDescription
     prompt.didFail = true
-    stack[id] = prompt
   }
 
   private func show(_ incident: Incident) -> Promise<Incident.Answer>? {
@@ -112,7 +143,7 @@ public final class RecoveryPresenter: PresentationModel {
     let id = lastID
     let answer = Promise<Incident.Answer>()
     answers.withLock { $0[id] = answer }
-    stack[id] = RecoveryPrompt(id: id, incident, wording)
+    stack[id] = RecoveryPrompt(id: id, incident, wording, usesBrowser: browserLogin != nil)
     let counting = Task { [weak self, wording] in
       for await count in incident.waitingCounts where count > 0 { self?.stack[id]?.setWaiting(count, wording) }
     }

@@ -23,8 +23,10 @@ public struct RecoveryPrompt: Sendable, Hashable, Identifiable {
   public internal(set) var count: Int = 1
   /// The count in words, if it is above one and they are waiting.
   public internal(set) var countText: String?
-  /// The buttons. A login also has its fields, and ``RecoveryPresenter/logIn(user:password:)``.
+  /// The buttons, for ``RecoveryPresenter/choose(_:in:)``.
   public let actions: [Action]
+  /// Whether it also needs fields for a name and a password, which go to ``RecoveryPresenter/logIn(user:password:)``.
+  public internal(set) var asksForPassword: Bool = false
   /// The origin that it concerns, if there is one.
   public internal(set) var origin: Origin?
   /// Whether a login is on its way to the server.
@@ -37,11 +39,12 @@ public struct RecoveryPrompt: Sendable, Hashable, Identifiable {
 }
 
 extension RecoveryPrompt {
-  init(id: Int, _ incident: Incident, _ wording: Wording) {
+  init(id: Int, _ incident: Incident, _ wording: Wording, usesBrowser: Bool) {
     let cancel = (Wording.Phrase.cancel, Incident.Answer.cancel)
     let (title, message, buttons): (Wording.Phrase, Wording.Phrase, [(Wording.Phrase, Incident.Answer)]) =
       switch incident.kind {
       case .offline: (.offlineTitle, .offlineMessage, [(.dismiss, .keepWaiting)])
+      case .auth where usesBrowser: (.loginTitle, .loginMessage, [(.logIn, .retry), cancel])
       case .auth: (.loginTitle, incident.isPasswordRejected ? .wrongPassword : .loginMessage, [cancel])
       case .uncertain:
         (.uncertainTitle, .uncertainMessage, [(.applied, .applied), (.sendAgain, .notApplied), (.dismiss, .cancel)])
@@ -50,7 +53,8 @@ extension RecoveryPrompt {
     self.init(
       id: id, kind: incident.kind, title: wording[title], message: wording[message],
       actions: buttons.map { Action(title: wording[$0], isCancel: $1 == buttons.last?.1, answer: $1) },
-      origin: incident.origin, didFail: incident.isPasswordRejected)
+      asksForPassword: incident.kind == .auth && !usesBrowser, origin: incident.origin,
+      didFail: incident.isPasswordRejected)
     setWaiting(incident.waitingCount, wording)
   }
 

@@ -63,7 +63,7 @@ public final class RecoveryAlerts {
           presenter.choose(action, in: prompt)
         })
     }
-    guard prompt.kind == .auth else { return alert }
+    guard prompt.asksForPassword else { return alert }
     alert.addTextField { [wording = presenter.wording, user] in
       $0.placeholder = wording[.userName]
       $0.text = user

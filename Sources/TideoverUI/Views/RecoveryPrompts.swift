@@ -21,11 +21,11 @@ private struct RecoveryPrompts: ViewModifier {
       .safeAreaInset(edge: .top, spacing: 0) { Banner(presenter: presenter) }
       .overlay(alignment: .topTrailing) { if presenter.isActive { ProgressView().padding() } }
       .background {
-        if let prompt = presenter.prompt, prompt.kind != .auth {
+        if let prompt = presenter.prompt, !prompt.asksForPassword, !prompt.isSubmitting {
           Dialog(presenter: presenter, prompt: prompt).id(prompt.id)
         }
       }
-      .sheet(isPresented: .constant(presenter.prompt?.kind == .auth)) {
+      .sheet(isPresented: .constant(presenter.prompt?.asksForPassword == true)) {
         LoginSheet(presenter: presenter)
       }
   }

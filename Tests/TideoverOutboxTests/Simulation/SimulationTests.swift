@@ -38,7 +38,10 @@ struct SimulationTests {
     let totals = try await onBlockingThread(DispatchQueue(label: "simulation")) { try Self.run(seeds) }
     // A simulation in which nothing goes wrong would prove nothing.
     let events: [[String]] = [
-      ["crash", "switch", "refresh", "login", "offline", "server", "auth", "uncertain", "unknown", "replay"],
+      [
+        "crash", "switch", "refresh", "early refresh", "login", "offline", "server", "auth", "uncertain", "unknown",
+        "replay",
+      ],
       ["suspension", "sleep", "address change", "silence", "slow link", "replay refused"],
       ["OPTIONS", "health check", "slot reclaimed", "shared request", "stream"],
       ["built", "prerequisite failed", "revived", "replaced", "followed", "withdrawn", "discarded", "turn lost"],

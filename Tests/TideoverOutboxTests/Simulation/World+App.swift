@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 @testable import Tideover
 
@@ -39,16 +40,24 @@ extension World {
       return nil
     }
     try submit(Intent(name: "login", role: .login)) { [unowned self] result in
-      let credentials = result.map { server.issue(for: name) }
+      let credentials = result.map { issue(for: name) }
       try update { $0.loginEnded(credentials, boundary: boundary) }
       after(0, then)
     }
+  }
+
+  /// Some tokens state a lifetime. It need not be the true one, since the server expires them when it likes.
+  private func issue(for name: String) -> Credentials {
+    var credentials = server.issue(for: name)
+    if chance(0.5) { credentials.lifetime = .seconds(span(0.01...20)) }
+    return credentials
   }
 
   func setCredentials(_ credentials: Credentials?) throws { try update { try? $0.set(credentials) } }
 
   func update(_ event: (inout SignInState) -> SignInState.Effect?) throws {
     let before = signIn.snapshot.signIns
+    signIn.now = Expiry.Now(seconds: now, date: Date(timeIntervalSince1970: now))
     let effect = event(&signIn)
     try send(.signInChanged(standIn, signIn.publish()))
     if signIn.snapshot.signIns != before { after(0, fillFromOutbox) }
@@ -70,10 +79,14 @@ extension World {
       }
     case .refresh(let old, let generation):
       count("refresh")
+      if signIn.snapshot.renewal == .expiring {
+        count("early refresh")
+        after(span(0...1.5)) { [self] in try update { $0.refreshStalled() } }
+      }
       var intent = Intent(name: "refresh", role: .refresh)
       intent.options.isExplicit = false
       try submit(intent) { [unowned self] result in
-        let credentials = result.map { server.issue(for: old.account) }
+        let credentials = result.map { Optional(issue(for: old.account)) }
         try update { $0.didRefresh(credentials, generation: generation) }
       }
     }

@@ -151,6 +151,8 @@ extension World {
       }
     case .renew(let generation, let failure):
       try update { $0.rejected(generation: generation, failure) }
+    case .refreshEarly(let generation, let time):
+      try update { $0.due(generation: generation, usableUntil: time) }
     case .finish(let outcome, _):
       runs[run.record.number] = nil
       run.flight = nil

@@ -68,6 +68,8 @@ struct AccountSignIn {
   /// Kept beside the snapshot, since every attempt asks, and reading it from there would copy the credentials.
   private var isPassword: Bool
   private var rejectedGeneration: Int = -1
+  /// The snapshot version whose credentials were found to be due for a refresh. Any later snapshot is the answer.
+  private var dueVersion: Int = -1
   /// The newest generation that a server has accepted, and the latest attempt that it accepted.
   private var acceptedGeneration: Int = -1
   private var lastAccepted: Int = 0
@@ -83,7 +85,9 @@ struct AccountSignIn {
     isPassword = snapshot.credentials?.isPassword == true
   }
 
-  var isUsable: Bool { snapshot.phase == .ready && snapshot.generation > rejectedGeneration }
+  var isUsable: Bool {
+    snapshot.phase == .ready && snapshot.generation > rejectedGeneration && snapshot.version > dueVersion
+  }
   /// Whether it is a password that no server has accepted yet. One command at a time tries it, to avoid a lockout.
   var isOnTrial: Bool { !isProved && isPassword }
 
@@ -114,6 +118,13 @@ struct AccountSignIn {
     guard isNeeded || isAbandoned else { return nil }
     reportedVersion = snapshot.version
     return isNeeded ? .needed : .loginAbandoned
+  }
+
+  /// Asked as a command is about to start. If it returns true, commands wait for the authenticator's next word.
+  mutating func holdsForRefresh(at time: WorldInstant) -> Bool {
+    guard time >= snapshot.usableUntil + snapshot.clockOffset else { return false }
+    dueVersion = snapshot.version
+    return true
   }
 
   mutating func attemptStarted() -> Attempt {

@@ -45,6 +45,8 @@ struct Admission {
 
   func group(of command: CommandID) -> GroupID? { places[command].group }
 
+  func endOfDelay(of group: GroupID) -> Instant { delays.time(of: group) }
+
   func groups(at origin: OriginID) -> [GroupID] { groupsByOrigin[origin] }
 
   /// What a group's queue has in flight at the group's origin.

@@ -21,6 +21,8 @@ struct CommandLife {
   /// Names the current attempt or reconcile step, so that the result of an abandoned one is ignored.
   private var serial: Int = 0
   private var unmetPrerequisites: Int = 0
+  /// When it was submitted, or its last attempt ended.
+  private var queuedAt: WorldInstant = 0
   /// When its backoff, or the pause between two reconcile steps, ends.
   private var pauseEnd: Instant = .infinity
   private var isDeadlineHandled: Bool = false
@@ -56,6 +58,7 @@ struct CommandLife {
 
   mutating func submit(prerequisites: Int, doubt: EarlierDoubt?, at time: Moment) -> CommandStep? {
     deadline = time.world + spec.deadline
+    queuedAt = time.world
     unmetPrerequisites = prerequisites
     if let doubt {
       history.doubtSince = time.world - doubt.age
@@ -107,7 +110,8 @@ struct CommandLife {
     return AttemptPermit(
       serial: serial, number: attemptCount, startCount: attemptCount + (storedHistory?.value.restarts ?? 0),
       isRestart: isRestart, isInDoubt: isInDoubt, fetchesResult: fetchesResult, startedAt: time.world,
-      restartRule: restartRule, isOffline: !isOnline && !spec.url.origin.isLoopback, hasFallback: spec.hasFallback,
+      queuedAt: queuedAt, restartRule: restartRule, isOffline: !isOnline && !spec.url.origin.isLoopback,
+      hasFallback: spec.hasFallback,
       credentials: credentials)
   }
 
@@ -204,6 +208,7 @@ struct CommandLife {
     at time: Moment
   ) -> CommandStep? {
     let failure = diagnosis.reported
+    queuedAt = time.world
     if let attempt = attempt.take() { history.record(diagnosis, of: attempt, isWrite: spec.isWrite, at: time.running) }
     if deadline <= time.world { ending = ending ?? .deadline }
     if let ending, diagnosis.wasCutShort { return end(ending, waitCause: waitCause, delivery: failure.delivery) }

@@ -13,7 +13,7 @@ struct CommandSpec: Sendable {
   var allowsConstrained: Bool = true
   /// Whether bytes that move extend the timeout.
   var sparesMovement: Bool = false
-  /// It is also on disk, so it waits out trouble of any length, and a later run can replay it.
+  /// It waits out trouble of any length: a write that is also on disk, which a later run can replay, or a revocation.
   var isDurable: Bool = false
   /// It has a stored reply to fall back on, so it does not wait out trouble.
   var hasFallback: Bool = false

@@ -58,6 +58,7 @@ struct OriginHealth {
   }
 
   var outage: CircuitBreaker.Outage? { breaker.outage }
+  var nextProbeAt: Instant { probes.nextProbeAt }
   /// When the trouble began that holds its commands, if any does.
   var holdingSince: Instant? { outage == nil ? retryAfter?.since : breaker.troubleSince }
   var isWorthRemembering: Bool { breaker.isWorthRemembering || retryAfter != nil || shares.isWorthRemembering }

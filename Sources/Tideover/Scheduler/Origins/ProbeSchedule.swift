@@ -68,7 +68,7 @@ struct ProbeSchedule {
   private(set) var probesInFlight: Int = 0
 
   private var lastProbeAt: Instant = -.infinity
-  private var nextProbeAt: Instant = 0
+  private(set) var nextProbeAt: Instant = 0
   private var failedProbes: Int = 0
   private var quickProbes: Int = 0
   private var burnedWrites: Int = 0

@@ -59,6 +59,7 @@ final class CurlEasy {
     set(CURLOPT_HTTP_CONTENT_DECODING, 0)
     set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
     set(CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10)
+    _ = tide_set_text(handle, CURLOPT_USERAGENT, TideoverVersion.userAgent)
     tide_abandon_lookups(handle)
     tide_set_socket_callbacks(
       handle, Unmanaged.passUnretained(sockets).toOpaque(),
@@ -125,7 +126,7 @@ final class CurlEasy {
     let isPlainGet = request.method == .get && !hasBody
     _ = tide_set_text(handle, CURLOPT_CUSTOMREQUEST, isPlainGet ? nil : request.method.rawValue)
 
-    if headerLines?.headers != request.headers || headerLines?.hasBody != hasBody {
+    if headerLines?.headers.isIdentical(to: request.headers) != true || headerLines?.hasBody != hasBody {
       headerLines = HeaderLines(request.headers, hasBody: hasBody)
       _ = tide_set_pointer(handle, CURLOPT_HTTPHEADER, headerLines?.list)
     }
@@ -180,6 +181,7 @@ final class CurlEasy {
       }
       transfer.abort(error)
     }
+    transfer.reportMetrics(from: handle)
     return transfer.end()
   }
 

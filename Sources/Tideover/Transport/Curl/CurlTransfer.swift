@@ -45,6 +45,8 @@ final class CurlTransfer: @unchecked Sendable {
   let sink: (any ResponseSink)?
 
   private let onUpload: (@Sendable (Int) -> Void)?
+  private let onMetrics: (@Sendable (TransportMetrics) -> Void)?
+  private var firstByte: Duration?
   private let restartRule: RestartRule
   private let supervisor: (any RequestSupervisor)?
   private let bodyBytes: Int
@@ -63,6 +65,7 @@ final class CurlTransfer: @unchecked Sendable {
       maxHeaderBytes: options.maxHeaderBytes, maxBodyBytes: context.maxBodyBytes, request: request, sink: context.sink)
     sink = context.sink
     onUpload = context.onUpload
+    onMetrics = context.onMetrics
     restartRule = context.restartRule
     supervisor = context.supervisor
     isWrite = context.isWrite
@@ -147,7 +150,10 @@ final class CurlTransfer: @unchecked Sendable {
   func pauses() -> Bool { reader.usesSink && resume.flatMap { sink?.pauses(until: $0) } == true }
 
   func readHeader(_ line: UnsafeRawBufferPointer) -> Bool {
-    if !hasReply, !line.isEmpty { connection?.replyBegan(to: self) }
+    if !hasReply, !line.isEmpty {
+      connection?.replyBegan(to: self)
+      if onMetrics != nil { firstByte = Duration(clampingSeconds: SystemClock.seconds - createdAt) }
+    }
     return reading { try reader.readHeader(line) }
   }
 
@@ -161,6 +167,14 @@ final class CurlTransfer: @unchecked Sendable {
 
   /// Returns false if the sink has failed.
   func flush() -> Bool { reading { try reader.flush() } }
+
+  /// Reads the figures from the handle that has carried it, if anyone wants them.
+  func reportMetrics(from handle: UnsafeMutableRawPointer) {
+    guard let onMetrics else { return }
+    var metrics = TransportMetrics(handle: handle, wasSent: wasSent)
+    metrics.firstByte = firstByte
+    onMetrics(metrics)
+  }
 
   /// Ends the transfer, and returns the task to wake.
   func end() -> Waiter? {

@@ -71,7 +71,8 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
 
   #if canImport(Darwin)
   func urlSession(_ session: URLSession, task: URLSessionTask, didFinishCollecting metrics: URLSessionTaskMetrics) {
-    exchange(for: task)?.receive(metrics.transactionMetrics.map(TransactionFacts.init))
+    let all = metrics.transactionMetrics
+    exchange(for: task)?.receive(all.map(TransactionFacts.init), times: all.last.map { TransactionTimes($0) })
   }
   #endif
 

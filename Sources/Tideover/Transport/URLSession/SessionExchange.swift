@@ -18,10 +18,15 @@ final class SessionExchange: Sendable {
     var usesSink: Bool = false
     var isPaused: Bool = false
     var receivedBytes: Int = 0
+    var sentBytes: Int = 0
+    var firstByte: Duration?
+    var times: TransactionTimes?
   }
 
   private let state: Locked<State> = Locked(State())
   private let onUpload: (@Sendable (Int) -> Void)?
+  private let onMetrics: (@Sendable (TransportMetrics) -> Void)?
+  private let createdAt: Double = SystemClock.seconds
   private let didHear: @Sendable () -> Void
   private let supervisor: (any RequestSupervisor)?
   private let isRepeatable: Bool
@@ -39,6 +44,7 @@ final class SessionExchange: Sendable {
     isWrite = context.isWrite
     sink = context.sink
     onUpload = context.onUpload
+    onMetrics = context.onMetrics
     method = context.request.method
     maxBodyBytes = context.maxBodyBytes
     self.maxHeaderBytes = maxHeaderBytes
@@ -67,6 +73,7 @@ final class SessionExchange: Sendable {
 
   /// URLSession counts what it has handed to the system, which is the nearest that it has to what was acknowledged.
   func sent(bytes: Int, total: Int) {
+    state.withLock { $0.sentBytes = total }
     onUpload?(total)
     supervisor?.moved(bytes: bytes)
   }
@@ -87,6 +94,7 @@ final class SessionExchange: Sendable {
       state.withLock {
         $0.response = response
         $0.usesSink = usesSink
+        $0.firstByte = Duration(clampingSeconds: SystemClock.seconds - createdAt)
       }
       return true
     } catch {
@@ -136,7 +144,12 @@ final class SessionExchange: Sendable {
   }
 
   /// Takes the task's metrics.
-  func receive(_ transactions: [TransactionFacts]) { state.withLock { $0.transactions = transactions } }
+  func receive(_ transactions: [TransactionFacts], times: TransactionTimes? = nil) {
+    state.withLock { state in
+      state.transactions = transactions
+      state.times = times
+    }
+  }
 
   /// Records why the task is about to be stopped, and returns false.
   func refuse(_ error: TransportError) -> Bool {
@@ -146,6 +159,14 @@ final class SessionExchange: Sendable {
 
   func complete(error: (any Error)?) {
     let final = state.exchange(State())
+    if let onMetrics, final.continuation != nil {
+      var metrics = TransportMetrics()
+      metrics.firstByte = final.firstByte
+      metrics.sentBytes = final.sentBytes
+      metrics.receivedBytes = final.receivedBytes
+      final.times?.complete(&metrics)
+      onMetrics(metrics)
+    }
     final.continuation?.resume(with: Result { try outcome(of: final, error: error) })
   }
 

@@ -36,6 +36,10 @@ public final class URLSessionTransport: Transport {
     own.httpCookieStorage = nil
     own.httpShouldSetCookies = false
     own.urlCredentialStorage = nil
+    let headers = own.httpAdditionalHeaders ?? [:]
+    if !headers.keys.contains(where: { ($0 as? String)?.equalsIgnoringCase("User-Agent") == true }) {
+      own.httpAdditionalHeaders = headers.merging(["User-Agent": TideoverVersion.userAgent]) { $1 }
+    }
     if !options.proxy.isSystem { own.connectionProxyDictionary = options.proxy.sessionSettings }
     self.options = options
     state = Locked(State(configuration: own))

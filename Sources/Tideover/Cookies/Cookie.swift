@@ -6,17 +6,24 @@ import FoundationNetworking
 #endif
 
 /// One cookie, read by Foundation and matched by RFC 6265.
-struct Cookie: Sendable {
+struct Cookie: Codable, Equatable, Sendable {
   let name: String
   let value: String
   /// With a dot in front if it also covers subdomains.
   let domain: String
   private(set) var path: String
   private let isSecure: Bool
-  private var expires: Date
+  /// In seconds since 1970. It is nil if the cookie states no end.
+  private var expiresAt: Double?
+
+  private enum CodingKeys: String, CodingKey {
+    case name, value, domain, path
+    case isSecure = "secure"
+    case expiresAt = "expires_at"
+  }
 
   /// The cookies in one `Set-Cookie` value that `url` may set. URLSession joins several into one.
-  static func all(in line: String, from url: AbsoluteURL) -> [Cookie] {
+  static func all(in line: String, from url: AbsoluteURL, at now: Date) -> [Cookie] {
     guard line.utf8.count <= 8192, !line.utf8.contains(where: \.isControl), let source = URL(string: url.withoutQuery)
     else { return [] }
     // Linux's Foundation traps on a date that holds a combining mark.
@@ -25,8 +32,8 @@ struct Cookie: Sendable {
       return String(decoding: part.filter { !isDate || $0 < 0x80 }, as: UTF8.self)
     }
     let line = attributes.joined(separator: ";")
-    var cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": line], for: source).map(Cookie.init)
-    if cookies.count == 1 { cookies[0].correct(by: line, from: url) }
+    var cookies = HTTPCookie.cookies(withResponseHeaderFields: ["Set-Cookie": line], for: source).map(Cookie.init(_:))
+    if cookies.count == 1 { cookies[0].correct(by: line, from: url, at: now) }
     return cookies.filter { $0.belongs(to: url.origin) }
   }
 
@@ -36,20 +43,22 @@ struct Cookie: Sendable {
     domain = parsed.domain.lowercased()
     path = parsed.path
     isSecure = parsed.isSecure
-    expires = parsed.expiresDate ?? .distantFuture
+    expiresAt = parsed.expiresDate?.timeIntervalSince1970
   }
 
   func isSent(to url: AbsoluteURL, at now: Date) -> Bool {
     let target = url.target.cutAtQuery.path
     let isOnPath = target == path || target.hasPrefix(path.hasSuffix("/") ? path : path + "/")
-    return isOnPath && belongs(to: url.origin) && expires > now
+    return isOnPath && belongs(to: url.origin) && isLive(at: now)
   }
 
+  func isLive(at now: Date) -> Bool { expiresAt ?? .infinity > now.timeIntervalSince1970 }
+
   /// Linux's Foundation ignores `Max-Age`, and takes a missing path for the root.
-  private mutating func correct(by line: String, from url: AbsoluteURL) {
+  private mutating func correct(by line: String, from url: AbsoluteURL, at now: Date) {
     let attributes = HeaderList.items(in: String(line.drop { $0 != ";" }), separator: ";")
     if let seconds = attributes.last(where: { $0.name == "max-age" })?.value.flatMap(Int.init) {
-      expires = seconds > 0 ? Date() + Double(seconds) : .distantPast
+      expiresAt = seconds > 0 ? now.timeIntervalSince1970 + Double(seconds) : 0
     }
     guard attributes.last(where: { $0.name == "path" })?.value?.hasPrefix("/") != true else { return }
     let target = url.target.cutAtQuery.path

@@ -1,17 +1,17 @@
 import Foundation
 
-/// The few socket calls that the loopback server needs, the same on Linux and Darwin.
-enum Socket {
+/// The few socket calls that a server on loopback needs, the same on Linux and Darwin.
+package enum Socket {
   #if os(Linux)
-  static let sendFlags: Int32 = Int32(MSG_NOSIGNAL)
+  package static let sendFlags: Int32 = Int32(MSG_NOSIGNAL)
   private static let streamType: Int32 = Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue)
   #else
-  static let sendFlags: Int32 = 0
+  package static let sendFlags: Int32 = 0
   private static let streamType: Int32 = SOCK_STREAM
   #endif
 
   /// A socket bound to 127.0.0.1. Port 0 picks a free port, which later sockets may then share.
-  static func bound(to port: UInt16) throws -> (descriptor: Int32, port: UInt16) {
+  package static func bound(to port: UInt16) throws -> (descriptor: Int32, port: UInt16) {
     let descriptor = socket(AF_INET, streamType, 0)
     guard descriptor >= 0 else { throw lastError }
     var address = sockaddr_in()
@@ -34,7 +34,7 @@ enum Socket {
     return (descriptor, UInt16(bigEndian: address.sin_port))
   }
 
-  static func accept(on listener: Int32) -> Int32? {
+  package static func accept(on listener: Int32) -> Int32? {
     let descriptor = Foundation.accept(listener, nil, nil)
     guard descriptor >= 0 else { return nil }
     _ = fcntl(descriptor, F_SETFD, FD_CLOEXEC)
@@ -46,7 +46,7 @@ enum Socket {
     return descriptor
   }
 
-  static var lastError: POSIXError { POSIXError(POSIXErrorCode(rawValue: errno) ?? .EIO) }
+  package static var lastError: POSIXError { POSIXError(POSIXErrorCode(rawValue: errno) ?? .EIO) }
 
   private static func enable(_ option: Int32, level: Int32 = SOL_SOCKET, on descriptor: Int32) {
     var value: Int32 = 1

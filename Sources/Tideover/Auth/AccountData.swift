@@ -1,0 +1,44 @@
+/// Something on the device that keeps data for accounts, and that a sign-out can erase.
+package protocol AccountData: AnyObject, Sendable {
+  /// How many of the account's writes it holds that no server is known to have applied.
+  func unsentWrites(of account: String) async throws -> Int
+
+  func erase(account: String) async throws
+}
+
+/// A module's setting of a queue, which brings such data with it.
+package protocol AccountDataSetting {
+  var accountData: any AccountData { get }
+}
+
+/// A queue, as its authenticator knows it.
+protocol AuthenticatedQueue: AnyObject, Sendable {
+  var cookieJar: CookieJar? { get }
+  /// How many writes that carry the account's credentials are unfinished, apart from an outbox's.
+  var unfinishedWrites: Int { get }
+  /// Runs commands that need no sign-in, never prompt, and wait out any trouble until their deadline.
+  var revoker: any CommandRunner { get }
+}
+
+/// The objects that work for one authenticator. Being listed keeps none of them alive.
+struct Dependants {
+  private struct Entry {
+    weak var object: (any AnyObject & Sendable)?
+  }
+
+  private var entries: [Entry] = []
+  private var countAfterCleaning: Int = 0
+
+  /// Each once, in the order in which they came.
+  var all: [any AnyObject & Sendable] {
+    var seen: Set<ObjectIdentifier> = []
+    return entries.compactMap(\.object).filter { seen.insert(ObjectIdentifier($0)).inserted }
+  }
+
+  mutating func add(_ object: any AnyObject & Sendable) {
+    entries.append(Entry(object: object))
+    guard entries.count > 2 * countAfterCleaning else { return }
+    entries = all.map { Entry(object: $0) }
+    countAfterCleaning = entries.count
+  }
+}

@@ -1,0 +1,23 @@
+import Foundation
+
+/// The outermost middleware of a queue that has `headersForAttempt`.
+struct ComputedHeaders: Middleware {
+  let baseURL: URL?
+  let compute: @Sendable (HTTPRequest) async throws -> HTTPHeaders
+
+  func intercept(_ context: MiddlewareContext) async throws -> HTTPResponse {
+    var request = context.request
+    var computed = try await compute(request)
+    if let baseURL, Origin(baseURL) != request.origin { computed.removeAll { !HTTPHeaders.isHarmless($0) } }
+    request.headers.removeAll(named: computed.contains)
+    request.headers.addMissing(from: computed)
+    var response = try await context.proceed(with: request)
+    response.notes[HTTPHeaders.self] = computed
+    return response
+  }
+}
+
+extension HTTPResponse {
+  /// The request headers that were computed for this attempt, later than any stage could see them.
+  package var computedRequestHeaders: HTTPHeaders { notes[HTTPHeaders.self] ?? [:] }
+}

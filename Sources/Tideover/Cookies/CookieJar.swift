@@ -1,0 +1,108 @@
+import Foundation
+import TideoverSupport
+
+/// Keeps cookies, apart for each account, for the queues that it is given to.
+///
+/// ```swift
+/// let jar = CookieJar(store: KeychainCookieStore(service: "notes"))
+/// let queue = CommandQueue(baseURL: api) { $0.cookies = jar }
+/// ```
+public final class CookieJar: Sendable {
+  typealias Owner = CookieShelves.Owner
+
+  private struct State {
+    var shelves: CookieShelves = CookieShelves()
+    /// What the store is known to hold. It is nil until the store has been read, and after `removeAll`.
+    var saved: StoredCookies?
+    var needsLoading: Bool
+  }
+
+  private let store: (any CookieStore)?
+  private let onSaveFailure: @Sendable (any Error) -> Void
+  private let storeQueue: DispatchQueue = DispatchQueue(label: "tideover.cookies")
+  private let state: Locked<State>
+
+  /// Makes an empty jar that lasts as long as the process.
+  public init() {
+    store = nil
+    onSaveFailure = { _ in }
+    state = Locked(State(needsLoading: false))
+  }
+
+  /// Makes a jar whose cookies survive a relaunch, including those that state no expiry.
+  ///
+  /// - Parameters:
+  ///   - store: It is read when the first command needs it. A reply's cookies are saved before its command ends.
+  ///   - onSaveFailure: Told when cookies could not be saved. They stay in use, and saving is tried again.
+  public init(store: any CookieStore, onSaveFailure: @escaping @Sendable (any Error) -> Void = { _ in }) {
+    self.store = store
+    self.onSaveFailure = onSaveFailure
+    state = Locked(State(needsLoading: true))
+  }
+
+  /// Forgets every cookie at once. The store is emptied in the background.
+  public func removeAll() {
+    state.withLock { state in
+      state.shelves.removeAll()
+      state.saved = nil
+      state.needsLoading = false
+    }
+    if store != nil { storeQueue.async { try? self.write() } }
+  }
+
+  var isPersistent: Bool { store != nil }
+
+  /// The value for a `Cookie` header, by RFC 6265, section 5.4.
+  func header(for url: AbsoluteURL, owner: Owner, at now: Date) -> String? {
+    let matches = state.withLock { $0.shelves.cookies(of: owner) }.filter { $0.isSent(to: url, at: now) }
+    let pairs = matches.sorted { $0.path.count > $1.path.count }.map { "\($0.name)=\($0.value)" }
+    return pairs.isEmpty ? nil : pairs.joined(separator: "; ")
+  }
+
+  func hasCookie(named name: String, owner: Owner, at now: Date) -> Bool {
+    state.withLock { $0.shelves.cookies(of: owner) }.contains { $0.name == name && $0.isLive(at: now) }
+  }
+
+  func receive(_ response: HTTPResponse, from url: AbsoluteURL, owner: Owner, at now: Date) {
+    let received = response.headers.values(for: "Set-Cookie").flatMap { Cookie.all(in: $0, from: url, at: now) }
+    if !received.isEmpty { change { $0.add(received, for: owner, at: now) } }
+  }
+
+  func change(_ body: (inout CookieShelves) -> Void) { state.withLock { body(&$0.shelves) } }
+
+  /// Reads the store, unless that has been done.
+  func load() async throws {
+    guard let store, state.withLock(\.needsLoading) else { return }
+    try await onStoreQueue { [state] in
+      let found = try store.load().map(StoredCookies.init) ?? StoredCookies()
+      state.withLock { state in
+        guard state.needsLoading else { return }
+        state.shelves.restore(found)
+        state.saved = found
+        state.needsLoading = false
+      }
+    }
+  }
+
+  /// Returns when the store holds the cookies as they are now.
+  func save() async throws { if unsaved != nil { try await onStoreQueue { try self.write() } } }
+
+  private var unsaved: StoredCookies? {
+    guard store != nil else { return nil }
+    return state.withLock { $0.needsLoading || $0.shelves.stored == $0.saved ? nil : $0.shelves.stored }
+  }
+
+  /// Runs on the store's queue, so changes that come during one write share the next.
+  private func write() throws {
+    guard let unsaved else { return }
+    do { try store?.save(unsaved.encoded()) } catch {
+      onSaveFailure(error)
+      throw error
+    }
+    state.withLock { $0.saved = unsaved }
+  }
+
+  private func onStoreQueue(_ body: @escaping @Sendable () throws -> Void) async throws {
+    do { try await onBlockingThread(storeQueue, body) } catch { throw CommandFailure(.storage, wrapping: error) }
+  }
+}

@@ -1,0 +1,62 @@
+import Foundation
+import TideoverSupport
+
+/// One entry in the `errors` of a GraphQL reply.
+public struct GraphQLError: Sendable, Hashable {
+  /// The server's explanation.
+  public let message: String
+  /// The `code` in its `extensions`, such as `FORBIDDEN`.
+  public let code: String?
+  /// The names and indices that lead to the field which failed. It is empty if the error is about the whole request.
+  public let path: [String]
+}
+
+extension CommandFailure {
+  /// The `errors` in the reply to a ``GraphQL`` command. The first code is also in ``applicationError``.
+  public var graphQLErrors: [GraphQLError] { response.flatMap(GraphQLErrors.init)?.errors ?? [] }
+
+  /// The `data` that came beside the `errors` of a ``GraphQL`` reply, or nil if there was none.
+  ///
+  /// A field that failed is null there, so `type` must declare it as optional.
+  public func partialData<Value: Decodable>(as type: Value.Type) -> Value? {
+    response.flatMap { try? (coder?.value ?? Coder()).decodeJSON(Value?.self, from: $0, at: ["data"]) }
+  }
+}
+
+/// The errors of one reply, and what they show about a mutation.
+struct GraphQLErrors {
+  /// The codes with which servers say that they never began to run the document.
+  private static let codesBeforeRunning: Set<String> = ["GRAPHQL_PARSE_FAILED", "GRAPHQL_VALIDATION_FAILED"]
+
+  let errors: [GraphQLError]
+
+  private let hasData: Bool
+
+  init?(_ response: HTTPResponse) {
+    guard let json = JSONValue(response.utf8Body, maxDepth: 256), let items = json["errors"]?.items, !items.isEmpty
+    else { return nil }
+    errors = items.map { item in
+      GraphQLError(
+        message: item["message"]?.text ?? item.text ?? "", code: item["extensions"]?["code"]?.text,
+        path: item["path"]?.texts ?? [])
+    }
+    hasData = json["data"]?.members?.values.contains { $0 != .null } ?? false
+  }
+
+  func stated(for operation: GraphQLOperation?, routes: [String: IncidentKind]) -> StatedError {
+    let codes = errors.compactMap(\.code)
+    let code = codes.first { routes[$0] != nil } ?? codes.first
+    // A null in `data` proves nothing, since an error that comes after a change also erases that change's result.
+    let stoppedAtStart = errors.contains { $0.path.isEmpty || $0.path == [operation?.firstField] }
+    let changedNothing = !hasData && stoppedAtStart && errors.allSatisfy { isRefusal($0, routes: routes) }
+    return StatedError(
+      error: ApplicationError(code: code, messages: errors.map(\.message)), route: code.flatMap { routes[$0] },
+      leavesDoubt: operation?.isQuery != true && !changedNothing)
+  }
+
+  /// An error deeper than a top field arose in its result, and so after its change.
+  private func isRefusal(_ error: GraphQLError, routes: [String: IncidentKind]) -> Bool {
+    guard let code = error.code, routes[code] != nil || Self.codesBeforeRunning.contains(code) else { return false }
+    return error.path.count <= 1
+  }
+}

@@ -1,0 +1,48 @@
+import Foundation
+import TideoverSupport
+
+extension Parameters {
+  /// Makes parameters from the properties of a value, sorted by name.
+  ///
+  /// A list repeats its name (`tag=a&tag=b`), a nested value gets brackets (`filter[owner]=ada`, `rows[0][id]=7`), and
+  /// nil is left out.
+  ///
+  /// ```swift
+  /// let request = Request<[Note]>.get("/notes", query: try Parameters(encoding: search))
+  /// ```
+  ///
+  /// - Parameters:
+  ///   - value: A struct or a dictionary.
+  ///   - encoder: It decides how names and dates are written. By default, names are kept and dates are in ISO 8601.
+  /// - Throws: What the encoder throws, or `EncodingError` if the value has no named members.
+  public init(encoding value: some Encodable, with encoder: JSONEncoder? = nil) throws {
+    self = [:]
+    guard let members = JSONValue(try (encoder ?? Self.defaultEncoder).encode(value))?.members else {
+      let reason = "Parameters need a struct or a dictionary, nested at most 64 deep."
+      throw EncodingError.invalidValue(type(of: value), .init(codingPath: [], debugDescription: reason))
+    }
+    for (name, member) in members.sorted(by: { $0.key < $1.key }) { add(member, as: name) }
+  }
+
+  private static var defaultEncoder: JSONEncoder {
+    let encoder = JSONEncoder()
+    encoder.dateEncodingStrategy = .iso8601
+    return encoder
+  }
+
+  private mutating func add(_ value: JSONValue, as name: String) {
+    switch value {
+    case .null, .string, .number:
+      add(name, value.text)
+    case .bool(let flag):
+      add(name, "\(flag)")
+    case .object(let members):
+      for (key, member) in members.sorted(by: { $0.key < $1.key }) { add(member, as: "\(name)[\(key)]") }
+    case .array(let items):
+      for (index, item) in items.enumerated() {
+        let isNested = item.members != nil || item.items != nil
+        add(item, as: isNested ? "\(name)[\(index)]" : name)
+      }
+    }
+  }
+}

@@ -1,0 +1,39 @@
+import Foundation
+import TideoverSupport
+
+/// A small file that only its owner can read, and that is replaced atomically.
+struct PrivateFile: Sendable {
+  let url: URL
+  /// No more than this is read.
+  let maxBytes: Int
+
+  /// Returns nil if there is no file.
+  func read() throws -> Data? {
+    if access(url.path, F_OK) != 0, errno == ENOENT { return nil }
+    let opened = try File(url.path, O_RDONLY)
+    return try withExtendedLifetime(opened) {
+      do { return try FileHandle(fileDescriptor: opened.descriptor).read(upToCount: maxBytes) ?? Data() } catch {
+        throw FileError(cannot: "read", url.path)
+      }
+    }
+  }
+
+  /// With nil, it removes the file.
+  func replace(with data: Data?) throws {
+    // Through a link, the file that it points to is the one to replace.
+    let target = url.resolvingSymlinksInPath()
+    guard let data else {
+      guard unlink(target.path) == 0 || errno == ENOENT else { throw FileError(cannot: "remove", url.path) }
+      return
+    }
+    let folder = target.deletingLastPathComponent()
+    try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+    let temporary = folder.appendingPathComponent(".\(UUID().uuidString).tmp").path
+    defer { unlink(temporary) }
+    let replacement = try File(temporary, O_WRONLY | O_CREAT | O_EXCL)
+    try replacement.write(data)
+    try replacement.sync()
+    guard rename(temporary, target.path) == 0 else { throw FileError(cannot: "replace", url.path) }
+    File.syncFolder(of: target)
+  }
+}

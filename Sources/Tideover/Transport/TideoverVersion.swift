@@ -1,0 +1,27 @@
+import Foundation
+
+#if os(Linux)
+internal import CCurl
+#endif
+
+/// The versions to quote in a bug report or on an About screen.
+public enum TideoverVersion {
+  /// The version of this library.
+  public static let library: String = "2.0"
+
+  /// What ``SystemTransport`` is built on, such as `libcurl 7.88.1` or `URLSession`.
+  public static var transport: String {
+    #if os(Linux)
+    "libcurl " + (curl_version_info(CURLVERSION_FIRST)?.pointee.version.map { String(cString: $0) } ?? "unknown")
+    #else
+    "URLSession"
+    #endif
+  }
+
+  /// Such as `Notes/1.4 Tideover/2.0`. A name may hold any character, and a header may not.
+  static let userAgent: String = {
+    let version = Bundle.main.infoDictionary?["CFBundleShortVersionString"] as? String
+    let app = [ProcessInfo.processInfo.processName, version].compactMap { $0?.percentEncoded }
+    return app.joined(separator: "/") + " Tideover/" + library
+  }()
+}
