@@ -18,6 +18,7 @@ final class AttemptTrace: Sendable {
   var metrics: AttemptMetrics { AttemptMetrics(timeInQueue: timeInQueue, exchanges: exchanges.current) }
 
   /// Sends one request through the transport. `interruption` says why it was cancelled, if it was.
+  @inline(never)
   func send(_ context: TransportContext, interruption: () -> Interruption?) async throws -> HTTPResponse {
     let credentials = permit.credentials?.sessionCookie == nil ? permit.credentials : nil
     var exchange = RecordedExchange(

@@ -68,6 +68,7 @@ final class Exchange: Sendable {
   }
 
   /// Cookies are saved even if a later hop fails, since the server has already replaced the old ones.
+  @inline(never)
   private func perform(_ request: HTTPRequest, keeping jar: CookieJar) async throws -> HTTPResponse {
     try await jar.load()
     try await setting.authenticator?.align(jar)

@@ -8,6 +8,8 @@ final class Pipeline: Sendable {
   let clock: any RecoveryClock
   let recorder: TrafficRecorder?
   let log: TrafficLog?
+  /// Whether the app has put code of its own in an attempt's way.
+  let runsAppCode: Bool
 
   init(
     transport: any Transport, middleware: [any Middleware], coder: Coder, maxRedirects: Int,
@@ -22,6 +24,8 @@ final class Pipeline: Sendable {
     self.clock = clock
     self.recorder = recorder
     self.log = log
+    let isBuiltIn = transport is SystemTransport || transport is URLSessionTransport
+    runsAppCode = !isBuiltIn || !middleware.isEmpty || followsRedirect != nil || log != nil
   }
 
   var isTraced: Bool { recorder != nil || log != nil }

@@ -29,6 +29,7 @@ extension Authenticator {
   ///
   /// - Parameters:
   ///   - downloadFolders: Where earlier launches may have left partial downloads. Those of this launch are known.
+  ///   - isolation: The actor that `confirm` runs on. By default it is the caller's.
   ///   - confirm: It is told how many writes would be lost, before anything is changed. Returning false does nothing.
   /// - Returns: Whether the account was signed out and erased.
   /// - Throws: A `storage` failure if something could not be erased, after erasing the rest. `accountChanged` if another

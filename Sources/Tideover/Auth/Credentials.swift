@@ -14,9 +14,19 @@ public struct Credentials: Sendable, Hashable {
   /// When the token runs out, by this device's clock. A command that needs it shortly before then has it refreshed first.
   ///
   /// Like ``lifetime``, it plays no part in `==`, so a store that does not keep it still gives back equal credentials.
-  public var expiresAt: Date?
+  public var expiresAt: Date? {
+    get { endSeconds.map(Date.init(timeIntervalSinceReferenceDate:)) }
+    set { endSeconds = newValue?.timeIntervalSinceReferenceDate }
+  }
   /// How long the token lasts in all. A login or a refresh can set just this, and ``expiresAt`` is then worked out.
-  public var lifetime: Duration?
+  public var lifetime: Duration? {
+    get { lifetimeSeconds.map(Duration.init(clampingSeconds:)) }
+    set { lifetimeSeconds = newValue?.seconds }
+  }
+
+  /// Every attempt copies its credentials, and a stored `Date` would make their layout one that is looked up at run time.
+  private var endSeconds: Double?
+  private var lifetimeSeconds: Double?
 
   /// Makes credentials for any scheme.
   public init(account: String, scheme: String, token: String, refreshToken: String? = nil) {

@@ -68,6 +68,8 @@ public struct Request<Output: Sendable>: Command {
 
   /// Whether its output follows from the reply and its type alone, and so is the same for every such request.
   package var decodesPlainly: Bool { decoder == nil && validators.isEmpty }
+  /// Whether it has closures of the app's to call after it has been submitted.
+  var runsAppCode: Bool { !decodesPlainly || reconciler != nil }
 
   /// Builds the request, or throws if no reply could ever be decoded.
   public func makeRequest(using coder: Coder) throws -> HTTPRequest {

@@ -18,7 +18,10 @@ struct CallerContext: Sendable {
 
   private let state: Locked<State> = Locked(State())
 
-  /// Starts the task for the next step. Call it from the caller's task, or from a step.
+  /// Takes the values of the task that calls this.
+  init() { prepareStep() }
+
+  /// Starts the task for the next step. Call it from a step.
   func prepareStep() {
     state.withLock { state in
       guard !state.isClosed, state.spare == nil, state.work == nil else { return }

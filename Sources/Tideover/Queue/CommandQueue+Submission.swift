@@ -60,10 +60,10 @@ extension CommandQueue {
     let handle = CommandHandle<C.Output>(id: number, record: record, engine: engine, isStreamed: plan.isStreamed)
     let doubt = submission.stored?.doubt
     let replayGuard = plan.keyRules.map { ReplayGuard($0, doubtAge: doubt?.age, clock: pipeline.clock) }
-    let worker = CommandWorker(command, plan: plan, queue: self, handle: handle, spec: spec, replayGuard: replayGuard)
+    let worker = CommandWorker(
+      command, plan: plan, queue: self, handle: handle, spec: spec, replayGuard: replayGuard,
+      caller: needsCallerContext(command, submission) ? CallerContext() : nil)
     record.worker = worker
-    // Nobody's task stands behind a refresh, or behind a write that the outbox has loaded.
-    if !submission.role.isForAuthenticator, submission.stored == nil { worker.caller.prepareStep() }
     // A lookup is one more prerequisite, which begins when the others have succeeded.
     let looksUp = plan.stages.looksUp
     let count = submission.prerequisites.count + (looksUp ? 1 : 0)
@@ -71,6 +71,16 @@ extension CommandQueue {
     if count > 0 { follow(submission.prerequisites, of: record) { if looksUp { worker.lookUp(for: record) } } }
     logWait(of: handle)
     return handle
+  }
+
+  /// Keeping the caller's task-local values costs a waiting task, so it is left out where none of the app's code could
+  /// read them. Nobody's task stands behind a refresh, or behind a write that the outbox has loaded.
+  private func needsCallerContext<C: Command>(_ command: C, _ submission: Submission) -> Bool {
+    guard !submission.role.isForAuthenticator, submission.stored == nil else { return false }
+    if pipeline.runsAppCode { return true }
+    if C.self == Request<Data>.self { return (command as? Request<Data>)?.runsAppCode ?? true }
+    if C.self == Request<Void>.self { return (command as? Request<Void>)?.runsAppCode ?? true }
+    return true
   }
 
   func logWait(of handle: AnyCommandHandle) {

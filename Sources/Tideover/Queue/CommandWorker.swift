@@ -12,8 +12,6 @@ private struct WorkerState {
 
 /// Carries out the scheduler's actions for one command.
 final class CommandWorker<C: Command>: Worker {
-  let caller: CallerContext = CallerContext()
-
   private let command: C
   private let plan: Plan
   private let queue: CommandQueue
@@ -21,17 +19,19 @@ final class CommandWorker<C: Command>: Worker {
   private let isExplicit: Bool
   private let isDurable: Bool
   private let replayGuard: ReplayGuard?
+  private let caller: CallerContext?
   private let state: Locked<WorkerState> = Locked(WorkerState())
 
   init(
     _ command: C, plan: Plan, queue: CommandQueue, handle: CommandHandle<C.Output>, spec: CommandSpec,
-    replayGuard: ReplayGuard?
+    replayGuard: ReplayGuard?, caller: CallerContext?
   ) {
     self.command = command
     self.plan = plan
     self.queue = queue
     self.handle = handle
     self.replayGuard = replayGuard
+    self.caller = caller
     isExplicit = spec.isExplicit
     isDurable = spec.isDurable
   }
@@ -56,7 +56,7 @@ final class CommandWorker<C: Command>: Worker {
       queue.observers.activity.set(activity)
     case .reconcile(let serial, let failure):
       let task = launch { [self] in
-        caller.prepareStep()
+        caller?.prepareStep()
         engine.send(.reconciled(record, serial: serial, await reconcile(record, failure)))
       }
       state.withLock { $0.task = task }
@@ -67,7 +67,7 @@ final class CommandWorker<C: Command>: Worker {
     case .finish(let outcome, let activity):
       queue.observers.activity.set(activity)
       finish(outcome)
-      caller.close()
+      caller?.close()
     }
   }
 
@@ -76,7 +76,7 @@ final class CommandWorker<C: Command>: Worker {
   private func launch(_ body: @escaping @Sendable () async -> Void) -> Task<Void, Never> {
     var work = body
     if engine.tracker.isCounting { work = { [piece = engine.tracker.begin()] in await piece.run(body) } }
-    return caller.run(work) ?? Task.detached(operation: work)
+    return caller?.run(work) ?? Task.detached(operation: work)
   }
 
   // MARK: Stored replies
@@ -92,7 +92,7 @@ final class CommandWorker<C: Command>: Worker {
           engine.send(.resolved(record, delivering(output)))
           return true
         }
-        caller.prepareStep()
+        caller?.prepareStep()
         engine.send(.lookedUp(record, hasFallback: hasFallback))
       } catch {
         engine.send(.prerequisiteEnded(record, error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)))
@@ -182,7 +182,7 @@ final class CommandWorker<C: Command>: Worker {
       return engine.send(.attemptEnded(record, serial: permit.serial, result))
     }
     if plan.role == .refresh, cause != .final { queue.tellAuthenticator { $0.refreshStalled() } }
-    caller.prepareStep()
+    caller?.prepareStep()
     engine.send(.attemptEnded(record, serial: permit.serial, result))
     queue.logWait(of: handle)
   }

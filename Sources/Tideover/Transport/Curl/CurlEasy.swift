@@ -59,7 +59,6 @@ final class CurlEasy {
     set(CURLOPT_HTTP_CONTENT_DECODING, 0)
     set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
     set(CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10)
-    _ = tide_set_text(handle, CURLOPT_USERAGENT, TideoverVersion.userAgent)
     tide_abandon_lookups(handle)
     tide_set_socket_callbacks(
       handle, Unmanaged.passUnretained(sockets).toOpaque(),

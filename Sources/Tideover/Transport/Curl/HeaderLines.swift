@@ -21,6 +21,7 @@ final class HeaderLines {
       line.withUnsafeBufferPointer { $0.withMemoryRebound(to: CChar.self) { add($0.baseAddress) } }
     }
 
+    if !headers.contains("User-Agent") { add("User-Agent: " + TideoverVersion.userAgent) }
     if !headers.contains("Accept-Encoding") { add("Accept-Encoding: gzip, deflate") }
     if hasBody, !headers.contains("Content-Type") { add("Content-Type:") }
     if hasBody, !headers.contains("Expect") { add("Expect:") }

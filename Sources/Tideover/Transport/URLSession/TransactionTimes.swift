@@ -1,6 +1,10 @@
 import Foundation
 import TideoverSupport
 
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
 /// The times in URLSession's metrics for one try at sending a request.
 struct TransactionTimes: Sendable {
   var lookupStart: Date?
