@@ -177,6 +177,7 @@ public final class Outbox: Sendable {
 
   /// Stops sending and closes the store. Releasing the outbox does the same. Writes in flight are left in doubt.
   public func close() async {
+    queue.configuration.authenticator?.unregister(self)
     housekeeper.stop()
     await sender.close()
   }

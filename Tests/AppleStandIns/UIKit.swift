@@ -50,6 +50,7 @@ open class UIView {
   public var widthAnchor: NSLayoutAnchor { fatalError() }
 
   public init(frame: CGRect) {}
+  public convenience init() { fatalError() }
   public func addSubview(_ view: UIView) {}
   public func bringSubviewToFront(_ view: UIView) {}
 }

@@ -58,6 +58,9 @@ struct SignOutTests {
   }
 
   @Test func erasingFirstCountsTheUnsentWritesAndLeavesOtherAccountsAlone() async throws {
+    let closed = try await Outbox(at: folder["outbox"], queue: queue, kinds: [Post.self])
+    await closed.close()
+    defer { withExtendedLifetime(closed) {} }
     let outbox = try await Outbox(at: folder["outbox"], queue: queue, kinds: [Post.self])
     for name in ["bob", "ada"] {
       try await auth.signIn(.bearer("a", account: name))

@@ -52,6 +52,8 @@ extension Exchange {
     var wasAuthorized: Bool = false
     /// Whether the last reply, or a missing cookie, has shown in some other way than a 401 that the session is over.
     var rejectsCredentials: Bool = false
+    /// Whether the stored cookies could not be read. That may pass, as when the Keychain is unlocked.
+    var lacksCookies: Bool = false
     var reachedTransport: Bool = false
     var isSending: Bool = false
     /// The token of the last hop that had one.

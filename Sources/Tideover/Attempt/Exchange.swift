@@ -70,8 +70,13 @@ final class Exchange: Sendable {
   /// Cookies are saved even if a later hop fails, since the server has already replaced the old ones.
   @inline(never)
   private func perform(_ request: HTTPRequest, keeping jar: CookieJar) async throws -> HTTPResponse {
-    try await jar.load()
-    try await setting.authenticator?.align(jar)
+    do {
+      try await jar.load()
+      try await setting.authenticator?.align(jar)
+    } catch {
+      state.withLock { $0.lacksCookies = true }
+      throw error
+    }
     let result = await Result { try await passThroughStages(request) }
     try? await jar.save()
     return try result.get()

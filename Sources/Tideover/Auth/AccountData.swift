@@ -35,6 +35,8 @@ struct Dependants {
     return entries.compactMap(\.object).filter { seen.insert(ObjectIdentifier($0)).inserted }
   }
 
+  mutating func remove(_ object: AnyObject) { entries.removeAll { $0.object === object } }
+
   mutating func add(_ object: any AnyObject & Sendable) {
     entries.append(Entry(object: object))
     guard entries.count > 2 * countAfterCleaning else { return }

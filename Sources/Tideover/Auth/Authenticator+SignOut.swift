@@ -60,6 +60,8 @@ extension Authenticator {
   /// Lets a sign-out reach a queue, or an ``AccountData``, for as long as that lives.
   package func register(_ dependant: any AnyObject & Sendable) { dependants.withLock { $0.add(dependant) } }
 
+  package func unregister(_ dependant: AnyObject) { dependants.withLock { $0.remove(dependant) } }
+
   var queues: [any AuthenticatedQueue] { dependants.current.all.compactMap { $0 as? any AuthenticatedQueue } }
 
   private func revoke(_ credentials: Credentials) {

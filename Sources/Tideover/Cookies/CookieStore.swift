@@ -4,7 +4,7 @@ import Foundation
 ///
 /// The data holds secrets, and should be kept as safely as a password.
 public protocol CookieStore: Sendable {
-  /// The data that was last saved, or nil if there is none. Throwing fails the command at hand, and the next one asks again.
+  /// The data that was last saved, or nil if there is none. If it throws, commands wait a little and ask again.
   func load() throws -> Data?
 
   /// Replaces the stored data, or removes it.

@@ -8,24 +8,6 @@ import TideoverSupport
 struct Redaction {
   static let mark: String = "hidden"
 
-  /// A name is secret if it holds one of these, whatever its case and punctuation.
-  private static let secretParts: [String] = [
-    "token", "secret", "password", "passwd", "passphrase", "passcode", "authorization", "authentication", "cookie",
-    "credential", "session", "signature", "apikey", "accesskey", "privatekey", "verifier", "assertion", "jwt", "bearer",
-    "csrf", "xsrf", "cardnumber",
-  ]
-  /// These are too short to look for inside other words.
-  private static let secretWords: Set<String> = [
-    "key", "auth", "pass", "pwd", "pin", "otp", "totp", "cvv", "cvc", "sid",
-  ]
-  /// These are secret as whole names, except in the body of an error, where `code` is the error's.
-  private static let namesOutsideErrors: Set<String> = ["code", "access", "refresh"]
-  private static let harmlessInSignIn: Set<String> = [
-    "granttype", "tokentype", "tokentypehint", "expiresin", "scope", "clientid", "error", "errordescription",
-  ]
-  private static let harmlessRequestHeaders: Set<String> = [
-    "if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "traceparent", "x-request-id",
-  ]
   /// A shorter secret would match inside ordinary words.
   private static let minSearchedLength: Int = 6
   /// A step of a path with this many hex digits is taken for a token, as a device's for pushes is.
@@ -33,12 +15,12 @@ struct Redaction {
   /// Bounds the cost of searching every text for every secret.
   private static let maxSearched: Int = 128
 
-  private let extraNames: Set<String>
+  private let names: SecretNames
   private let isSignIn: Bool
   private var secrets: [String] = []
 
   init(_ exchange: RecordedExchange, extraNames: Set<String>) {
-    self.extraNames = Set(extraNames.map(Self.plain))
+    names = SecretNames(adding: extraNames)
     isSignIn = exchange.isSignIn
     for secret in exchange.secrets { hide(secret) }
   }
@@ -63,9 +45,8 @@ struct Redaction {
 
   /// An app may authorize with any header, so only those of a request that are known to be harmless are shown.
   mutating func requestHeader(_ field: HTTPHeaders.Field) -> String {
-    let isHarmless = HTTPHeaders.isHarmless(field.name) || Self.harmlessRequestHeaders.contains(field.name.lowercased())
-    guard isHarmless, !isSecret(field.name) else { return isSecret(field.name) ? hideParts(field.value) : Self.mark }
-    return scrub(field.value)
+    if names.isSecret(field.name) { return hideParts(field.value) }
+    return names.isHarmless(requestHeader: field.name) ? scrub(field.value) : Self.mark
   }
 
   mutating func responseHeader(_ field: HTTPHeaders.Field) -> String {
@@ -73,7 +54,7 @@ struct Redaction {
     case "set-cookie": hideParts(String(field.value.prefix { $0 != ";" }))
     case "location", "content-location": url(field.value)
     case "www-authenticate": text(field.value)
-    default: isSecret(field.name) ? hideParts(field.value) : text(field.value)
+    default: names.isSecret(field.name) ? hideParts(field.value) : text(field.value)
     }
   }
 
@@ -85,7 +66,7 @@ struct Redaction {
     guard type.lowercased().hasPrefix("application/x-www-form-urlencoded"),
       let form = String(data: data, encoding: .utf8)
     else { return nil }
-    return pairs(form) { [self] name in isSecret(member: name, isError: isError, isHidden: isSignIn) }
+    return pairs(form) { [self] name in names.isSecret(member: name, isError: isError, isHidden: isSignIn) }
   }
 
   /// Hides known secrets, and the queries of any URLs, in free text.
@@ -108,7 +89,7 @@ struct Redaction {
     case .object(let members):
       var result: [String: JSONValue] = [:]
       for (name, member) in members {
-        let hides = isSecret(member: name, isError: isError, isHidden: isHidden)
+        let hides = names.isSecret(member: name, isError: isError, isHidden: isHidden)
         let isError = isError || name == "error" || name == "errors"
         result[scrub(name)] = json(Self.withoutLiterals(member, named: name), isError: isError, isHidden: hides)
       }
@@ -155,25 +136,6 @@ struct Redaction {
     }
     return result.joined(separator: "&")
   }
-
-  private func isSecret(member name: String, isError: Bool, isHidden: Bool) -> Bool {
-    let plain = Self.plain(name)
-    if extraNames.contains(plain) { return true }
-    if Self.harmlessInSignIn.contains(plain) { return false }
-    return isHidden || isSecret(name) || (!isError && Self.namesOutsideErrors.contains(plain))
-  }
-
-  private func isSecret(_ name: String) -> Bool {
-    let plain = Self.plain(name)
-    if extraNames.contains(plain) || Self.secretParts.contains(where: plain.contains) { return true }
-    if plain.hasSuffix("authcode") || plain.hasSuffix("verificationcode") { return true }
-    let words = name.split { !$0.isLetter }.map { $0.lowercased() }
-    // In camel case, a capital starts a word too.
-    let lastWord = name.lastIndex(where: \.isUppercase).map { name[$0...].lowercased() }
-    return (words + [lastWord ?? ""]).contains(where: Self.secretWords.contains)
-  }
-
-  private static func plain(_ name: String) -> String { name.lowercased().filter { $0.isLetter || $0.isNumber } }
 
   @discardableResult
   private mutating func hide(_ secret: String) -> String {

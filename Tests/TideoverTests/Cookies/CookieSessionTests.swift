@@ -109,7 +109,10 @@ struct CookieSessionTests {
   func aStoreThatCannotBeReadIsNamedAndLeftAlone(content: String, cause: String) async throws {
     let jar = CookieJar(store: FileCookieStore(try folder.write("jar", content)))
     let queue = harness.makeQueue { $0.cookies = jar }
-    let failure = try await queue.submit(Fetch.post("/login")).failure()
+    let handle = queue.submit(Fetch.post("/login"))
+    await harness.advance(by: .seconds(15))
+    let failure = try await handle.failure()
+    #expect(!failure.isConclusive, "an outbox must keep the write")
     #expect(failure.kind == .storage)
     #expect(failure.failureReason?.contains(cause) == true)
     #expect(folder.text("jar") == content)
