@@ -86,9 +86,3 @@ struct ProviderTokenMiddleware: Middleware {
     return try await context.proceed(with: request)
   }
 }
-
-extension Data {
-  fileprivate var base64URL: String {
-    String(base64EncodedString().compactMap { $0 == "=" ? nil : $0 == "+" ? "-" : $0 == "/" ? "_" : $0 })
-  }
-}

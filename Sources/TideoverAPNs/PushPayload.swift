@@ -1,5 +1,6 @@
 import Foundation
 import Tideover
+import TideoverSupport
 
 /// The content of a notification.
 public struct PushPayload: Sendable {
@@ -99,9 +100,9 @@ public struct PushPayload: Sendable {
     var whole = Members(values: data)
     whole["aps"] = aps
 
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    do { return try encoder.encode(whole) } catch { throw CommandFailure(.invalidRequest, wrapping: error) }
+    do { return try JSONEncoder.sorted().encode(whole) } catch {
+      throw CommandFailure(.invalidRequest, wrapping: error)
+    }
   }
 }
 

@@ -46,7 +46,7 @@ public final class HTTPCache: Sendable {
 
   /// Removes every reply of every account, and keeps those in flight from being stored.
   public func removeAll() async {
-    fetches.withLock { for entry in $0.values.joined() { entry.fetch.invalidate() } }
+    invalidateFetches()
     await store.removeAll()
   }
 
@@ -100,6 +100,9 @@ public final class HTTPCache: Sendable {
     await store.invalidate(digests)
   }
 
+  /// Keeps every reply that is in flight from being stored.
+  private func invalidateFetches() { fetches.withLock { for entry in $0.values.joined() { entry.fetch.invalidate() } } }
+
   /// Names whose reply something is. Credentials that name no account could be anyone's, so their token stands for them.
   static func owner(account: String?, token: String?, headers: HTTPHeaders) -> Data {
     Data(digestOf: [account, account == "" ? token : nil, headers["Authorization"], headers["Cookie"]])
@@ -107,11 +110,9 @@ public final class HTTPCache: Sendable {
 }
 
 extension HTTPCache: AccountData {
-  package func unsentWrites(of account: String) -> Int { 0 }
-
   /// Replies that needed no sign-in go too, since pictures from a CDN also show what the user was looking at.
   package func erase(account: String) async throws {
-    fetches.withLock { for entry in $0.values.joined() { entry.fetch.invalidate() } }
+    invalidateFetches()
     let owners = [account, nil].map { Self.owner(account: $0, token: nil, headers: [:]) }
     // An account with no name is filed under each of its past tokens, which are gone.
     guard await store.removeAll(of: account.isEmpty ? nil : owners) else {

@@ -65,10 +65,3 @@ public struct AuthorizationRequest: Sendable, CustomReflectable {
   /// 256 bits from the system's secure generator, as 43 characters.
   private static func randomText() -> String { Data((0..<32).map { _ in UInt8.random(in: 0 ... .max) }).base64URL }
 }
-
-extension Data {
-  fileprivate var base64URL: String {
-    base64EncodedString().replacingOccurrences(of: "+", with: "-").replacingOccurrences(of: "/", with: "_")
-      .replacingOccurrences(of: "=", with: "")
-  }
-}

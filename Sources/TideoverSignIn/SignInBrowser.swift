@@ -15,7 +15,7 @@ public struct AuthorizationRedirect: Sendable, CustomReflectable {
   let url: URL
   let redirectURI: URL
 
-  /// Describes a redirect.
+  /// Makes the value that a ``SignInBrowser`` returns once the provider has redirected it.
   ///
   /// - Parameters:
   ///   - url: The whole URL that the provider redirected to, with its query.

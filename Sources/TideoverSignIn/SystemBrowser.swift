@@ -10,7 +10,7 @@ public struct SystemBrowser: SignInBrowser {
   private let isEphemeral: Bool
   private let window: @MainActor @Sendable () -> ASPresentationAnchor?
 
-  /// Makes a browser.
+  /// Makes a browser to give to a ``BrowserSignIn``. Nothing is shown until a sign-in begins.
   ///
   /// - Parameters:
   ///   - redirectURI: The app's redirect URI, with a scheme of its own, such as `com.example.notes:/signed-in`.

@@ -6,7 +6,7 @@ import Glibc
 /// By default OpenSSL frees its global state in an exit handler. Our threads may still be in a handshake or a hash at
 /// that moment, and would crash a program that was ending normally.
 package enum OpenSSLLifetime {
-  /// `OPENSSL_INIT_NO_ATEXIT`.
+  /// The value of `OPENSSL_INIT_NO_ATEXIT`, the option that tells OpenSSL to register no exit handler.
   private static let noExitHandler: UInt64 = 0x0008_0000
 
   /// The function is looked up by name, so that the core needs no OpenSSL headers and works with any build of libcurl.

@@ -6,6 +6,11 @@ package protocol AccountData: AnyObject, Sendable {
   func erase(account: String) async throws
 }
 
+extension AccountData {
+  /// Only an outbox holds writes.
+  package func unsentWrites(of account: String) -> Int { 0 }
+}
+
 /// A module's setting of a queue, which brings such data with it.
 package protocol AccountDataSetting {
   var accountData: any AccountData { get }

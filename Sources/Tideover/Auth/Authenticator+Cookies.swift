@@ -11,7 +11,7 @@ extension Authenticator {
     jar.change { $0.follow(id, boundary: snapshot.boundary, account: snapshot.account) }
   }
 
-  /// Writes a sign-in or a sign-out to every store. One that fails does not keep the others from being written.
+  /// Writes a sign-in or a sign-out to every store. The cookies are written even if the credentials could not be.
   func saveChanges() async throws {
     let result = await Result { try await onStoreQueue { [self] in try write() } }
     for jar in cookieJars {

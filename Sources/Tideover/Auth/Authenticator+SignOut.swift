@@ -11,10 +11,11 @@ extension Authenticator {
   public func signOut() async throws {
     let inUse = snapshot.credentials
     _ = try change { try $0.set(nil) }
-    let canRevoke = configuration.revoke != nil || configuration.findProvider != nil
-    // Another process may have rotated the token, and this one may never have read it.
-    let stored = canRevoke ? try? await onStoreQueue { [store] in try store.load() } : nil
-    if canRevoke { for credentials in Set([inUse, stored].compactMap { $0 }) { revoke(credentials) } }
+    if configuration.revoke != nil || configuration.findProvider != nil {
+      // Another process may have rotated the token, and this one may never have read it.
+      let stored = try? await onStoreQueue { [store] in try store.load() }
+      for credentials in Set([inUse, stored].compactMap { $0 }) { revoke(credentials) }
+    }
     try await saveChanges()
   }
 

@@ -28,9 +28,7 @@ extension Credentials {
     let end = expiresAt.flatMap { Int(exactly: $0.timeIntervalSince1970.rounded()) }
     members["expires_at"] = end.map { .number(Decimal($0)) }
     members["lifetime"] = lifetime.flatMap { Int(exactly: $0.seconds.rounded()) }.map { .number(Decimal($0)) }
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    return try encoder.encode(members) + [0x0A]
+    return try JSONEncoder.sorted().encode(members) + [0x0A]
   }
 
   private static func members(of data: Data, place: String) throws -> [String: JSONValue]? {

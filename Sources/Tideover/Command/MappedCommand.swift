@@ -25,7 +25,7 @@ public struct MappedCommand<Base: Command, Output: Sendable>: Command {
 
 /// A command's output together with the response that it was decoded from.
 public struct Responded<Value: Sendable>: Sendable {
-  /// The command's output.
+  /// What the command would have returned by itself, decoded from ``response``.
   public let value: Value
   /// The response. For a write whose reply was lost and which proved to be applied, it is an empty 204.
   public let response: HTTPResponse

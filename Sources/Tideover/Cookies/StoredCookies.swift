@@ -33,8 +33,6 @@ struct StoredCookies: Codable, Equatable, Sendable {
   /// Nil if there is nothing to keep.
   func encoded() throws -> Data? {
     guard !cookies.isEmpty || !accountCookies.isEmpty else { return nil }
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    return try encoder.encode(self) + [0x0A]
+    return try JSONEncoder.sorted().encode(self) + [0x0A]
   }
 }

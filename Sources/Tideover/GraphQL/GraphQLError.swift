@@ -3,7 +3,7 @@ import TideoverSupport
 
 /// One entry in the `errors` of a GraphQL reply.
 public struct GraphQLError: Sendable, Hashable {
-  /// The server's explanation.
+  /// What went wrong, in the server's own words. It is often written for developers, and not for users.
   public let message: String
   /// The `code` in its `extensions`, such as `FORBIDDEN`.
   public let code: String?
@@ -12,7 +12,7 @@ public struct GraphQLError: Sendable, Hashable {
 }
 
 extension CommandFailure {
-  /// The `errors` in the reply to a ``GraphQL`` command. The first code is also in ``applicationError``.
+  /// The `errors` in the reply to a ``GraphQL`` command. ``applicationError`` has a routed code, or else the first.
   public var graphQLErrors: [GraphQLError] { response.flatMap(GraphQLErrors.init)?.errors ?? [] }
 
   /// The `data` that came beside the `errors` of a ``GraphQL`` reply, or nil if there was none.

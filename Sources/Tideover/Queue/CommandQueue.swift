@@ -31,7 +31,9 @@ public final class CommandQueue: Sendable {
     recovery = configuration.recovery ?? RecoveryCenter()
     planner = Planner(baseURL: baseURL, configuration: configuration)
     observers = QueueObservers(notificationCenter: configuration.notificationCenter, log: configuration.log)
-    let computedHeaders = configuration.headersForAttempt.map { [ComputedHeaders(baseURL: baseURL, compute: $0)] }
+    let computedHeaders = configuration.headersForAttempt.map {
+      [ComputedHeaders(home: baseURL.flatMap(Origin.init), compute: $0)]
+    }
     pipeline = Pipeline(
       transport: configuration.transport ?? Self.sharedTransport,
       middleware: (computedHeaders ?? []) + configuration.middleware,

@@ -31,9 +31,7 @@ final class QueueObservers: Sendable {
       CommandEvent(
         kind: .completed, id: completion.id, commandType: C.self, request: plan?.request.description, error: error))
     completions.send(completion)
-    // A failure's message can quote the server, and so a secret.
-    let failure = (error as? CommandFailure).map { "failed: \($0.kind), delivery \($0.delivery)" }
-    log?.note(error == nil ? "succeeded" : failure ?? "was cancelled", command: id)
+    log?.noteResult(error, command: id)
     guard let center = notificationCenter else { return }
     DispatchQueue.main.async {
       center.post(name: C.completionNotification, object: nil, userInfo: [Completion<C>.key: completion])

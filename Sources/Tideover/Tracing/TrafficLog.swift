@@ -25,6 +25,13 @@ public struct TrafficLog: Sendable {
 
   func note(_ text: String, command: Int) { write((command < 0 ? "probe " : "#\(command) ") + text.fitToShow) }
 
+  /// A failure's message is left out, since it can quote the server, and so a secret.
+  func noteResult(_ error: (any Error)?, command: Int) {
+    guard let error else { return note("succeeded", command: command) }
+    guard let failure = error as? CommandFailure else { return note("was cancelled", command: command) }
+    note("failed: \(failure.kind), delivery \(failure.delivery)", command: command)
+  }
+
   func record(_ exchange: RecordedExchange) {
     var redaction = Redaction(exchange, extraNames: [])
     for field in exchange.request.headers.fields { _ = redaction.requestHeader(field) }

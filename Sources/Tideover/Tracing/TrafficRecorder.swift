@@ -50,7 +50,7 @@ public final class TrafficRecorder: Sendable {
     return Data((#"{"log":{"version":"1.2","creator":\#(creator),\#(comment)"entries":["# + "\n\(entries)\n]}}\n").utf8)
   }
 
-  /// Forgets every entry.
+  /// Removes all that has been recorded, as before you reproduce a problem. Recording goes on.
   public func removeAll() { state.exchange(State()) }
 
   func record(_ exchange: RecordedExchange) {
@@ -74,7 +74,5 @@ public final class TrafficRecorder: Sendable {
 }
 
 extension TrafficRecorder: AccountData {
-  package func unsentWrites(of account: String) -> Int { 0 }
-
   package func erase(account: String) { removeAll() }
 }

@@ -7,8 +7,6 @@ final class PartialDownloads: AccountData {
 
   func add(_ folder: URL) { folders.withLock { $0.insert(folder.path) } }
 
-  func unsentWrites(of account: String) -> Int { 0 }
-
   func erase(account: String) async throws {
     try await onBlockingThread { [folders = folders.current] in
       for folder in folders {

@@ -25,8 +25,7 @@ enum CommandCoding {
 
   /// Sorted keys make the same command the same bytes, which is how a repeated enqueue is recognised.
   private static let encoder: JSONEncoder = {
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+    let encoder = JSONEncoder.sorted()
     return encoder
   }()
 

@@ -25,8 +25,7 @@ struct StoredResult: Sendable {
     {
       return decoded
     }
-    var coder = coder
-    if !command.options.usesEnvelope { coder.envelope = nil }
+    let coder = command.options.adapt(coder)
     do { return try command.decode(response ?? HTTPResponse(status: 204), using: coder) } catch {
       throw CommandFailure.outputLost
     }

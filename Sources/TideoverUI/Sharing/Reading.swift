@@ -142,8 +142,7 @@ struct Reading: Sendable {
 
   private func output(of response: HTTPResponse) -> Result<any Sendable, CommandFailure> {
     guard options.acceptedStatuses.contains(response.status) else { return .failure(CommandFailure(.status)) }
-    var coder = queue.configuration.coder
-    if !options.usesEnvelope { coder.envelope = nil }
+    let coder = options.adapt(queue.configuration.coder)
     return Result { try decode(response, coder) }.mapError { CommandFailure(.payload, wrapping: $0) }
   }
 }
