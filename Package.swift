@@ -14,6 +14,7 @@ let package = Package(
   products: [
     .library(name: "Tideover", targets: ["Tideover"]),
     .library(name: "TideoverSignIn", targets: ["TideoverSignIn"]),
+    .library(name: "TideoverLive", targets: ["TideoverLive"]),
     .library(name: "TideoverOutbox", targets: ["TideoverOutbox"]),
     .library(name: "TideoverCache", targets: ["TideoverCache"]),
     .library(name: "TideoverImages", targets: ["TideoverImages"]),
@@ -38,6 +39,8 @@ let package = Package(
     .systemLibrary(name: "CCrypto"),
     .target(name: "TideoverDigest", dependencies: [.onLinux("CCrypto")]),
     .target(name: "TideoverSignIn", dependencies: ["Tideover", "TideoverDigest"]),
+    .systemLibrary(name: "CWslay"),
+    .target(name: "TideoverLive", dependencies: ["Tideover", .onLinux("CWslay"), .onLinux("CCrypto")]),
     .target(name: "TideoverCache", dependencies: ["Tideover", "TideoverSQLite", "TideoverDigest"]),
     .systemLibrary(name: "CImages"),
     .target(name: "TideoverImages", dependencies: ["Tideover", "TideoverCache", .onLinux("CImages")]),
@@ -51,12 +54,13 @@ let package = Package(
     .executableTarget(
       name: "TideoverCLI",
       dependencies: [
-        "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox",
-        "TideoverSignIn", "TideoverTesting", "TideoverUI",
+        "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverLive",
+        "TideoverOutbox", "TideoverSignIn", "TideoverTesting", "TideoverUI",
       ],
       packageAccess: false),
 
-    .target(name: "TestSupport", dependencies: ["Tideover", "TideoverTesting"], path: "Tests/Support"),
+    .target(name: "CParallelism", path: "Tests/Parallelism", publicHeadersPath: "."),
+    .target(name: "TestSupport", dependencies: ["Tideover", "TideoverTesting", "CParallelism"], path: "Tests/Support"),
     .executableTarget(
       name: "NotesClient", dependencies: ["Tideover", "TideoverOutbox"], path: "Tests/NotesClient", packageAccess: false
     ),
@@ -64,8 +68,8 @@ let package = Package(
     .executableTarget(
       name: "Benchmarks",
       dependencies: [
-        "Tideover", "TideoverAPNs", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverUI", "TestSupport",
-        .onLinux("CBenchmarks"),
+        "Tideover", "TideoverAPNs", "TideoverCache", "TideoverImages", "TideoverLive", "TideoverOutbox", "TideoverUI",
+        "TestSupport", .onLinux("CBenchmarks"),
       ],
       path: "Benchmarks/Suite"),
     .testTarget(name: "TideoverTests", dependencies: ["Tideover", "TideoverTesting", "TestSupport"]),
@@ -74,6 +78,7 @@ let package = Package(
       dependencies: [
         "TideoverSignIn", "TideoverCache", "TideoverOutbox", "TideoverUI", "TideoverTesting", "TestSupport",
       ]),
+    .testTarget(name: "TideoverLiveTests", dependencies: ["TideoverLive", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverOutboxTests", dependencies: ["TideoverOutbox", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverCacheTests", dependencies: ["TideoverCache", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverImagesTests", dependencies: ["TideoverImages", "TideoverTesting", "TestSupport"]),
@@ -82,7 +87,7 @@ let package = Package(
     .testTarget(name: "TideoverAPNsTests", dependencies: ["TideoverAPNs", "TideoverTesting", "TestSupport"]),
     .testTarget(
       name: "TideoverUITests", dependencies: ["TideoverUI", "TideoverOutbox", "TideoverTesting", "TestSupport"]),
-    .testTarget(name: "TideoverParserTests", dependencies: ["TideoverCLI"]),
+    .testTarget(name: "TideoverParserTests", dependencies: ["TideoverCLI", "TideoverLive"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],
   swiftLanguageModes: [.v6]

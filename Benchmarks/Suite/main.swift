@@ -7,7 +7,7 @@ let benchmarks: [(name: String, run: @Sendable () async throws -> Void)] = [
   ("json", HTTPBenchmark.json), ("scale", ScaleBenchmark.run), ("push", PushBenchmark.run),
   ("outbox", OutboxBenchmark.run), ("release", ReleaseBenchmark.run), ("chain", ChainBenchmark.run),
   ("screens", ScreenBenchmark.run), ("transfers", TransferBenchmark.run),
-  ("images", ImageBenchmark.run), ("recovery", RecoveryBenchmark.run),
+  ("images", ImageBenchmark.run), ("recovery", RecoveryBenchmark.run), ("live", LiveBenchmark.run),
 ]
 ScreenBenchmark.measureIfAsked()
 try await Isolated.runIfAsked()

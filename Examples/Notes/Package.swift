@@ -12,7 +12,9 @@ let package = Package(
   ],
   dependencies: [.package(name: "Tideover", path: "../..")],
   targets: [
-    .target(name: "NotesKit", dependencies: tideover("Tideover", "TideoverCache", "TideoverOutbox", "TideoverUI")),
+    .target(
+      name: "NotesKit",
+      dependencies: tideover("Tideover", "TideoverCache", "TideoverLive", "TideoverOutbox", "TideoverUI")),
     .target(name: "NotesServer", dependencies: tideover("Tideover", "TideoverTesting")),
     .target(name: "NotesViews", dependencies: ["NotesKit"]),
     .executableTarget(name: "NotesTerminal", dependencies: ["NotesKit", "NotesServer"]),

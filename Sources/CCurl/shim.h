@@ -83,6 +83,12 @@ static inline CURLSHcode tide_share_connections(CURLSH *share) {
   return curl_share_setopt(share, CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
 }
 
+static inline curl_socket_t tide_get_socket(CURL *easy) {
+  curl_socket_t descriptor = CURL_SOCKET_BAD;
+  curl_easy_getinfo(easy, CURLINFO_ACTIVESOCKET, &descriptor);
+  return descriptor;
+}
+
 // The call is deprecated, but nothing else makes the socket interface look at every transfer.
 static inline void tide_multi_visit_all(CURLM *multi) {
   int running = 0;

@@ -5,7 +5,7 @@ import Tideover
 enum Tide {
   static let subcommands: [Subcommand] =
     [.demo, .send, .batch] + Subcommand.outbox + [
-      .download, .image, .login, .logout, .watch, .browse, .advertise, .push,
+      .download, .image, .events, .socket, .login, .logout, .watch, .browse, .advertise, .push,
     ]
 
   static func main() async {

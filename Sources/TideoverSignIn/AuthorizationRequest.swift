@@ -63,5 +63,5 @@ public struct AuthorizationRequest: Sendable, CustomReflectable {
   }
 
   /// 256 bits from the system's secure generator, as 43 characters.
-  private static func randomText() -> String { Data((0..<32).map { _ in UInt8.random(in: 0 ... .max) }).base64URL }
+  private static func randomText() -> String { Data(randomCount: 32).base64URL }
 }

@@ -13,22 +13,38 @@ final class Crossing: Sendable {
     var task: Task<HTTPResponse, any Error>?
   }
 
-  let restartRule: RestartRule
+  /// The crossing that the current task's request is on.
+  @TaskLocal static var current: Crossing?
 
+  private let restorations: Broadcast<Void> = Broadcast()
+  private let rule: Locked<RestartRule>
   private let state: Locked<State> = Locked(State())
 
-  init(restartRule: RestartRule) { self.restartRule = restartRule }
+  init(restartRule: RestartRule) { rule = Locked(restartRule) }
+
+  /// When the link may end the request. It changes when that becomes an open stream.
+  var restartRule: RestartRule {
+    get { rule.current }
+    set { rule.exchange(newValue) }
+  }
+
+  var isSilent: Bool { state.withLock { $0.silence != nil } }
 
   /// Runs `body` in a task of its own, so that the link can end it without cancelling the attempt.
-  func run(_ body: @escaping @Sendable () async throws -> HTTPResponse) async throws -> HTTPResponse {
-    let task = Task(operation: body)
+  func run(in tracker: WorkTracker, _ body: @escaping @Sendable () async throws -> HTTPResponse) async throws
+    -> HTTPResponse
+  {
+    // That task may come to rest first, and a harness must not settle before it can be cut or cancelled.
+    let settingUp = tracker.begin()
+    let task = Self.$current.withValue(self) { Task(operation: body) }
     let wasCut = state.withLock { state in
       state.task = task
       return state.error != nil
     }
     if wasCut { task.cancel() }
     let result = await withTaskCancellationHandler {
-      await task.result
+      settingUp.end()
+      return await task.result
     } onCancel: {
       task.cancel()
     }
@@ -42,7 +58,10 @@ final class Crossing: Sendable {
     let (gate, alarm) = state.withLock { ($0.silence.take(), $0.alarm.take()) }
     alarm?.cancel()
     gate?.open()
+    restorations.send(())
   }
+
+  func observeRestoration(_ handler: @escaping @Sendable () -> Void) -> Registration { restorations.observe(handler) }
 
   func waitWhileSilent() async throws { try await state.withLock { $0.silence }?.wait() }
 

@@ -30,6 +30,7 @@ public final class ScriptedTransport: Transport {
     guard !Task.isCancelled else { throw TransportError(.cancelled, stage: .notSent) }
     log.withLock { $0.append(context.request) }
     let response = try await current.current(context.request)
+    if let peer = response.notes[ScriptedPeer.self] { return try await peer.serve(context, accepting: response) }
     guard context.sink != nil || response.body.count <= context.maxBodyBytes else {
       throw TransportError.overLimit("body", context.maxBodyBytes)
     }

@@ -37,6 +37,8 @@ public final class SimulatedLink: Transport {
   }
 
   /// How fast each request's body goes up and each reply's body comes down. With nil, the default, they take no time.
+  ///
+  /// Live connections are not slowed.
   public var bytesPerSecond: Int? {
     get { state.withLock { $0.bytesPerSecond } }
     set { state.withLock { $0.bytesPerSecond = newValue } }
@@ -45,7 +47,7 @@ public final class SimulatedLink: Transport {
   /// Makes the connections of the requests now in flight go silent, as when a NAT forgets them. New ones work.
   ///
   /// Repeatable commands start again after about two seconds. Other writes wait for ``restoreConnections()``, or time
-  /// out as `unknown`.
+  /// out as `unknown`. A live connection that is open waits for its idle timeout.
   public func silenceConnections() {
     for crossing in crossings {
       crossing.silence()
@@ -75,7 +77,7 @@ public final class SimulatedLink: Transport {
     let crossing = Crossing(restartRule: context.restartRule)
     state.withLock { $0.crossings[ObjectIdentifier(crossing)] = crossing }
     defer { state.withLock { $0.crossings[ObjectIdentifier(crossing)] = nil } }
-    return try await crossing.run { try await self.carry(context, by: crossing) }
+    return try await crossing.run(in: clock.tracker) { try await self.carry(context, by: crossing) }
   }
 
   /// Passes the change on. It ends no request by itself: only ``changeAddress()`` does.
@@ -92,7 +94,7 @@ public final class SimulatedLink: Transport {
 
   private func carry(_ context: TransportContext, by crossing: Crossing) async throws -> HTTPResponse {
     var inner = context
-    if bytesPerSecond != nil {
+    if bytesPerSecond != nil, !context.isLive {
       try await move(context.request.body?.count ?? 0, of: context, by: crossing, progress: context.onUpload)
       // The body is passed on once it has crossed.
       inner.sink = nil

@@ -40,10 +40,12 @@ package final class ExternalServer: Sendable {
   package static func python(_ script: String, arguments: (Folder) -> [String] = { _ in [] }) async throws
     -> ExternalServer
   {
-    try await ExternalServer { folder, port in
-      let command = [".build/python/bin/python", "Tests/Python/" + script].map { Folder.project.path + "/" + $0 }
-      return command + ["\(port)"] + arguments(folder)
-    }
+    try await ExternalServer { folder, port in pythonCommand(script) + ["\(port)"] + arguments(folder) }
+  }
+
+  /// The command that runs a script in Tests/Python with the project's Python packages.
+  package static func pythonCommand(_ script: String) -> [String] {
+    [".build/python/bin/python", "Tests/Python/" + script].map { Folder.project.path + "/" + $0 }
   }
 
   /// nginx serving `www/` in its folder. `listen` holds parameters such as `ssl http2`, and `site` more directives.

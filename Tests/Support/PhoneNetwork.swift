@@ -62,6 +62,14 @@ package final class PhoneNetwork: Sendable {
     }
   }
 
+  /// Starts one more server from Tests/Python beside nginx, and returns its URL. It is given a port and a host.
+  package func serve(_ script: String, port: Int) async throws -> URL? {
+    let command = ExternalServer.pythonCommand(script)
+    servers.append(try Child(inTower + command + ["\(port)", Self.server]))
+    try await eventually { try await Child.output(of: inTower + ["ss", "-Htln"]).contains(":\(port) ") }
+    return URL(string: "http://\(Self.server):\(port)")
+  }
+
   /// Lets the server answer the requests whose paths start with `/held/`.
   package func releaseReplies() throws { try folder.write("released", "") }
 

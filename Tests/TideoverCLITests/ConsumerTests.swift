@@ -10,7 +10,8 @@ import TideoverTesting
 @Suite(.needs("git and the Swift compiler"))
 struct ConsumerTests {
   private static let products: [String] = [
-    "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverOutbox", "TideoverPush",
+    "Tideover", "TideoverAPNs", "TideoverBonjour", "TideoverCache", "TideoverImages", "TideoverLive", "TideoverOutbox",
+    "TideoverPush",
     "TideoverSignIn", "TideoverTesting", "TideoverUI",
   ]
 

@@ -15,7 +15,8 @@ struct Parser: Sendable, CustomStringConvertible {
   let check: @Sendable (Data) throws -> Bool
 
   static let all: [Parser] = [
-    headers, urls, dates, cacheDirectives, links, ranges, envelope, graphQL, secrets, commands, exif, txt, netlink,
+    headers, urls, dates, cacheDirectives, links, ranges, events, envelope, graphQL, secrets, commands, exif, txt,
+    netlink,
   ]
 
   init(_ name: String, _ samples: [String] = [], hex: [String] = [], check: @escaping @Sendable (Data) throws -> Bool) {

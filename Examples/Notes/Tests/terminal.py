@@ -59,6 +59,17 @@ class NotesTests(unittest.TestCase):
         self.do("more")
         self.until(lambda: len(self.screen["rows"]) == 7 and not self.screen["hasMore"])
 
+    def test_an_event_shows_a_change_with_no_refresh(self):
+        for count in (1, 2):  # The first might show through the read that follows the stream's opening.
+            self.do("theirs", "announce")
+            self.top(text="Milk" + " (changed by someone else)" * count)
+
+    def test_a_change_during_an_outage_shows_after_the_reconnection(self):
+        self.do("theirs", "announce")
+        self.top(text="Milk (changed by someone else)")
+        self.do("down", "theirs", "up")
+        self.top(text="Milk" + " (changed by someone else)" * 2)
+
     def test_a_conflict_waits_for_keep(self):
         self.do("theirs", "edit 7 Oat milk")
         self.top(text="Oat milk", status="refused")

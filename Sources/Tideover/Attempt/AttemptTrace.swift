@@ -45,6 +45,8 @@ final class AttemptTrace: Sendable {
     } catch {
       let known = (error as? TransportError).map { $0.detail.isEmpty ? "\($0.kind)" : "\($0.kind): \($0.detail)" }
       exchange.problem = interruption().map { "\($0)" } ?? known ?? "\(type(of: error))"
+      // A live connection usually ends this way, after a reply that was in order.
+      if context.isLive { exchange.response = (context.sink as? HopSink)?.head }
       throw error
     }
   }

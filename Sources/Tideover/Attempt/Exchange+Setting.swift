@@ -21,6 +21,7 @@ enum AttemptSign {
   case streamOpened
   /// It waits for another command's request. From here on it holds no slot.
   case sharingRequest
+  case connection(ConnectionSign)
 }
 
 extension Exchange {

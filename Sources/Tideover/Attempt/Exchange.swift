@@ -140,10 +140,7 @@ final class Exchange: Sendable {
     var context = TransportContext(request: hop.request)
     context.maxBodyBytes = plan.maxBodyBytes
     context.timeout = plan.timeout
-    hop.sink = plan.stages.sink.map {
-      HopSink($0, url: url, accepted: plan.options.acceptedStatuses, monitor: setting.monitor)
-    }
-    context.sink = hop.sink
+    if let sink = plan.stages.sink { attach(sink, to: &hop, in: &context) }
     setConnectionRules(for: hop, in: &context)
     if let monitor = setting.monitor, let body = hop.request.body, body.isStreamed {
       let total = body.count
@@ -175,6 +172,14 @@ final class Exchange: Sendable {
       if let credentials, credentials.sessionCookie == nil { record.secret = credentials.token }
     }
     return context
+  }
+
+  private func attach(_ sink: any BodySink, to hop: inout Hop, in context: inout TransportContext) {
+    context.isLive = plan.stages.isLive
+    context.socket = context.isLive ? sink as? any SocketClient : nil
+    hop.sink = HopSink(
+      sink, url: hop.url, accepted: plan.options.acceptedStatuses, monitor: context.isLive ? nil : setting.monitor)
+    context.sink = hop.sink
   }
 
   /// Tells the transport which connections this hop may use, and when it may be ended.
@@ -271,6 +276,8 @@ extension Exchange: StageAttempt {
   func stopTimeout() { setting.supervisor.report(.paused) }
 
   func streamOpened() { setting.supervisor.report(.streamOpened) }
+
+  func report(_ sign: ConnectionSign) { setting.supervisor.report(.connection(sign)) }
 
   func shareRequest(_ reply: () async throws -> HTTPResponse?) async throws -> HTTPResponse {
     setting.supervisor.report(.sharingRequest)

@@ -57,7 +57,7 @@ final class Plan: Sendable {
   }
 
   /// Whether the timeout counts only stalls.
-  var isStreamed: Bool { request.body?.isStreamed == true || stages.sink != nil }
+  var isStreamed: Bool { request.body?.isStreamed == true || stages.takesBody }
 
   /// Whether it is a read whose method says otherwise.
   var isDeclaredRead: Bool { options.isRead && !isWrite }

@@ -20,6 +20,9 @@ struct ResultClassifier {
       return result
     }
     if let transportError { return classify(transportError) }
+    if let routed = error as? RoutedFailure {
+      return diagnosis(routed.failure, cause(routedTo: routed.route) ?? .final)
+    }
     let kind: CommandFailure.Kind =
       error is InvalidRequest ? .invalidRequest : error is FileError ? .storage : .middleware
     let failure = error as? CommandFailure ?? CommandFailure(kind, wrapping: error)

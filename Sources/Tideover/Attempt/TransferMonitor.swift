@@ -55,7 +55,7 @@ final class HopSink: ResponseSink {
   private let url: AbsoluteURL
   private let accepted: Set<Int>
   private let monitor: TransferMonitor?
-  private let wasOffered: Locked<Bool> = Locked(false)
+  private let offered: Locked<HTTPResponse?> = Locked(nil)
 
   init(_ inner: any BodySink, url: AbsoluteURL, accepted: Set<Int>, monitor: TransferMonitor?) {
     self.inner = inner
@@ -65,9 +65,11 @@ final class HopSink: ResponseSink {
   }
 
   var mayPause: Bool { inner.mayPause }
+  /// The reply's status and headers, once they have come.
+  var head: HTTPResponse? { offered.current }
 
   func begin(_ head: HTTPResponse) throws -> Bool {
-    wasOffered.exchange(true)
+    offered.exchange(head)
     var head = head
     head.finalURL = url.text
     guard accepted.contains(head.status), try inner.begin(head) else { return false }
@@ -86,7 +88,7 @@ final class HopSink: ResponseSink {
 
   /// Takes the body from a transport that does not stream.
   func catchUp(with response: inout HTTPResponse) throws {
-    guard !wasOffered.current, try begin(HTTPResponse(status: response.status, headers: response.headers)) else {
+    guard head == nil, try begin(HTTPResponse(status: response.status, headers: response.headers)) else {
       return
     }
     try response.body.withUnsafeBytes(write)

@@ -91,6 +91,9 @@ public final class Authenticator: Sendable {
 
   var snapshot: SignInSnapshot { state.withLock { $0.snapshot } }
 
+  /// It grows with each sign-out and each switch of account, and not with a first sign-in.
+  package var boundary: Int { snapshot.boundary }
+
   func observe(_ receive: @escaping @Sendable (SignInSnapshot) -> Void) -> Registration {
     snapshots.observe(receive)
   }

@@ -2,7 +2,7 @@ import Foundation
 import TideoverSupport
 
 extension CommandFailure {
-  init(_ error: TransportError) {
+  package init(_ error: TransportError) {
     let kinds: [TransportError.Kind: Kind] = [
       .noNetwork: .noNetwork, .noRoute: .noRoute, .dns: .dns, .refused: .refused, .tls: .tls, .timeout: .timeout,
       .damagedReply: .damagedReply, .tooLarge: .tooLarge, .invalidRequest: .invalidRequest, .storage: .storage,

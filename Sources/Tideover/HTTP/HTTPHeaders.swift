@@ -110,7 +110,7 @@ public struct HTTPHeaders: Sendable {
   }
 
   /// Adds the fields of `defaults` whose names are not here yet.
-  mutating func addMissing(from defaults: HTTPHeaders) {
+  package mutating func addMissing(from defaults: HTTPHeaders) {
     let own = self
     if isEmpty { self = defaults } else { defaults.visit { if !own.contains($0.text) { add(name: $0, value: $1) } } }
   }
@@ -120,7 +120,7 @@ public struct HTTPHeaders: Sendable {
 
   private static let harmlessNames: [String] = [
     "Accept", "Accept-Encoding", "Accept-Language", "Cache-Control", "Content-Encoding", "Content-Language",
-    "Content-Length", "Content-Type", "If-Range", "Range", "User-Agent",
+    "Content-Length", "Content-Type", "If-Range", "Last-Event-ID", "Range", "User-Agent",
   ]
 
   private func visit(_ name: String, _ body: (Bytes) -> Void) {

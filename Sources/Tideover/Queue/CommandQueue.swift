@@ -18,6 +18,8 @@ public final class CommandQueue: Sendable {
   let observers: QueueObservers
   /// What other modules keep for as long as the queue lives.
   package let companions: Locked<TypedBag> = Locked(TypedBag())
+  /// Told of each ``cancelAll()``, for work that has no command at the moment.
+  package let cancellations: Broadcast<Void> = Broadcast()
 
   private let baseURL: URL?
   private let signInWatch: Registration?
@@ -91,8 +93,11 @@ public final class CommandQueue: Sendable {
   /// Lets attempts start again.
   public func resume() { engine.send(.setPaused(id, false)) }
 
-  /// Cancels every unfinished command.
-  public func cancelAll() { engine.send(.cancelAll(id)) }
+  /// Cancels every unfinished command, and every live connection.
+  public func cancelAll() {
+    cancellations.send(())
+    engine.send(.cancelAll(id))
+  }
 
   /// Whether the queue is paused.
   public var isPaused: Bool { engine.read { $0.admission.queues[id].isPaused } }

@@ -242,7 +242,7 @@ final class CommandWorker<C: Command>: Worker {
     // The attempt that left it in doubt may have been an earlier launch's, or may not have ended yet.
     if failure.isWriteInDoubt, !state.withLock(\.isChangeRecorded) { recordChange() }
     wrapUp()
-    // A stored write that will run again has not failed yet, and one that was not sent in this run is old news.
+    // A command that will run again has not failed yet, and a stored write that was not sent in this run is old news.
     let isNews = !isDurable || (failure.isConclusive && failure.attempts > 0)
     let isReported = isExplicit && plan.role == .ordinary && isNews
     queue.fail(command, handle, with: isReported ? engine.listeners.reporting(failure) : failure, plan: plan)

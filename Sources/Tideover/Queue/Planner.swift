@@ -71,7 +71,7 @@ final class Planner: Sendable {
     spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
     spec.listener = options.listener
     spec.owner = submission.owner
-    spec.isDurable = submission.stored != nil || plan.role == .revocation
+    spec.isDurable = submission.stored != nil || plan.role == .revocation || (plan.stages.isLive && !plan.isWrite)
     if plan.role == .revocation { spec.deadline = min(spec.deadline, Self.patienceOfRevocation) }
     return spec
   }

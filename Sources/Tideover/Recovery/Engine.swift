@@ -37,6 +37,8 @@ final class Engine: Sendable {
   let listeners: ListenerCalls
   /// 1 while any write is in flight, and otherwise 0.
   let writing: LiveCount = LiveCount(0)
+  /// Told after each event, since any may have changed what a command waits for.
+  let steps: Broadcast<Void> = Broadcast()
 
   private let usesSystemClock: Bool
   private let testClock: (any TestClock)?
@@ -112,7 +114,10 @@ final class Engine: Sendable {
 
   private func send(_ event: SchedulerEvent, alarmTime: WorldInstant?) {
     let piece = tracker.begin()
-    defer { piece.end() }
+    defer {
+      steps.send(())
+      piece.end()
+    }
     var reading = readClock()
     // An alarm can ring a moment early, by rounding.
     if let alarmTime { reading.advance(to: Moment(world: alarmTime)) }

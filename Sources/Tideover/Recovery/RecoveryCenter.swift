@@ -24,7 +24,10 @@ public final class RecoveryCenter: Sendable {
   public let connectivity: any Connectivity
 
   let engine: Engine
+  package let policy: RecoveryPolicy
   package let changeLog: ChangeLog = ChangeLog()
+
+  private let backoff: Locked<Backoff>
 
   /// Makes a center with no listeners.
   public init(configure: (inout Configuration) -> Void = { _ in }) {
@@ -32,6 +35,8 @@ public final class RecoveryCenter: Sendable {
     configure(&configuration)
     connectivity = configuration.connectivity ?? SystemConnectivity.shared
     engine = Engine(configuration, connectivity: connectivity)
+    policy = configuration.policy
+    backoff = Locked(Backoff(policy: configuration.policy, seed: configuration.seed))
   }
 
   /// Sets the one listener for a kind of incident, replacing any other.
@@ -68,7 +73,7 @@ public final class RecoveryCenter: Sendable {
 
   /// Probes everything that is down at once, as when the app returns to the foreground. No write is put at risk.
   ///
-  /// Stale data that is on screen is read again too.
+  /// Stale data that is on screen is read again too, and live connections are replaced.
   public func probeNow() {
     engine.send(.probe)
     changeLog.returns.send(())
@@ -76,6 +81,17 @@ public final class RecoveryCenter: Sendable {
 
   /// Each later opening and closing of an incident that reaches a listener.
   public var events: AsyncStream<IncidentEvent> { engine.listeners.incidentEvents.stream { $0 } }
+
+  /// Calls `handler` whenever some command's ``AnyCommandHandle/currentWait`` may have changed. It must be quick.
+  package func observeWaits(_ handler: @escaping @Sendable () -> Void) -> Registration { engine.steps.observe(handler) }
+
+  /// The ordinary jittered pause after this many failures in a row. `cap` replaces the policy's longest one.
+  package func delay(after failures: Int, cap: Duration?) -> Duration {
+    Duration(clampingSeconds: backoff.withLock { $0.delay(after: failures, cap: cap?.seconds) })
+  }
+
+  /// Tells the failure listener of a final failure that no command has had, and returns it marked as shown if it did.
+  package func reporting(_ failure: CommandFailure) -> CommandFailure { engine.listeners.reporting(failure) }
 
   package var clock: any RecoveryClock { engine.clock }
 

@@ -254,19 +254,25 @@ struct Scheduler {
   }
 
   private mutating func attemptReported(_ sign: AttemptSign, by record: CommandRecord) {
-    guard let id = record.id, let attempt = record.attempt else { return }
-    follow(record.life.attemptReported(sign, at: now), for: record)
+    guard let id = record.id, let attempt = record.attempt, let running = record.life.attempt else { return }
+    follow(record.life.attemptReported(sign, at: time), for: record)
     switch sign {
-    case .moved, .paused:
+    case .moved, .paused, .connection(.unwanted):
       break
     case .progressed:
       // Only a read's progress is that of a reply.
       if !record.life.spec.isWrite { append(trouble.replyBegan(attempt, &admission, at: now)) }
     case .streamOpened:
       append(trouble.replyBegan(attempt, &admission, at: now))
+      fallthrough
+    case .connection(.opened):
       admission.freeSlot(of: id)
       admission.endActivity(of: id)
       emit(.streamOpened(activity: admission.queues[record.queue].activity), for: record)
+    case .connection(.proved):
+      admission.stopWaiting(id)
+      append(trouble.attemptSucceeded(attempt, running, &admission, at: now))
+      record.attempt?.hasCountedAsSuccess = true
     case .sharingRequest:
       record.attempt?.sharesRequest = true
       admission.freeSlot(of: id)

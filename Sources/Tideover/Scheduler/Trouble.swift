@@ -10,6 +10,8 @@ struct Trouble {
     let signIn: (account: AccountID, attempt: AccountSignIn.Attempt)?
     /// Whether it only waits for another command's request, so that its result shows nothing new.
     var sharesRequest: Bool = false
+    /// Set when a live connection has opened. That it ends hours later must not pass for a sign that all is well.
+    var hasCountedAsSuccess: Bool = false
   }
 
   /// What the scheduler must do after a change in some origin's health.
@@ -148,7 +150,7 @@ struct Trouble {
   mutating func attemptSucceeded(
     _ attempt: Attempt, _ running: RunningAttempt, _ admission: inout Admission, at now: Instant
   ) -> SchedulerAction? {
-    guard !attempt.sharesRequest else { return nil }
+    guard !attempt.sharesRequest, !attempt.hasCountedAsSuccess else { return nil }
     let share = running.shareOfTimeout(at: now)
     origins.update(attempt.origin) { $0.attemptSucceeded(attempt.atOrigin, usingShareOfTimeout: share, at: now) }
     origins.heard(from: attempt.origin, at: now)

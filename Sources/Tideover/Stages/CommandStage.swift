@@ -11,6 +11,10 @@ package protocol CommandStage: Sendable {
   /// Where an accepted reply's body goes, in place of memory. The innermost stage that has one gets the body.
   var sink: (any BodySink)? { get }
 
+  /// Whether the command opens a connection that the stage supervises: see ``StageAttempt/report(_:)``. Unless it is a
+  /// write, it waits out trouble of any length. Its ``sink`` may differ for each attempt, and be nil between them.
+  var isLive: Bool { get }
+
   /// Where to decode, if that is slow enough to hold up other commands' tasks. The innermost stage that names one decides.
   var decodeQueue: DispatchQueue? { get }
 
@@ -29,6 +33,7 @@ package protocol CommandStage: Sendable {
 extension CommandStage {
   package var lookup: (any StoredReplySource)? { nil }
   package var sink: (any BodySink)? { nil }
+  package var isLive: Bool { false }
   package var decodeQueue: DispatchQueue? { nil }
 
   package func exchange(
@@ -55,6 +60,11 @@ package protocol StoredReplySource: Sendable {
 /// A sink that can also say how far it is.
 package protocol BodySink: ResponseSink {
   var progress: TransferProgress { get }
+}
+
+extension BodySink {
+  /// A live connection has no end to make progress toward.
+  package var progress: TransferProgress { TransferProgress(isUpload: false, completedBytes: 0, totalBytes: nil) }
 }
 
 /// What a stage knows about a failed attempt that its result does not show. The strongest advice of any stage counts.

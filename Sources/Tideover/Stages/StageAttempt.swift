@@ -15,10 +15,34 @@ package protocol StageAttempt: Sendable {
   /// Its reply has begun and may go on for hours. From here on it holds no slot, and is no activity.
   func streamOpened()
 
+  /// Tells the scheduler about the connection of a ``CommandStage/isLive`` command.
+  func report(_ sign: ConnectionSign)
+
   /// Gives its slot back, and waits for another command's request. Nothing may be sent after this.
   ///
   /// If `reply` returns nil, this throws, and the command goes back in the queue without the attempt being counted.
   func shareRequest(_ reply: () async throws -> HTTPResponse?) async throws -> HTTPResponse
+}
+
+/// A step in the life of a live connection.
+package enum ConnectionSign: Sendable {
+  /// From here on the attempt has no timeout, holds no slot, and is no activity.
+  case opened
+  /// It shows that the server is up and accepts the credentials. The attempt's later success shows nothing more.
+  case proved
+  /// The attempt is to be cancelled, although its command is not.
+  case unwanted
+}
+
+/// What a stage throws for a refusal that the app has routed to recovery.
+package struct RoutedFailure: Error {
+  let failure: CommandFailure
+  let route: IncidentKind
+
+  package init(_ failure: CommandFailure, to route: IncidentKind) {
+    self.failure = failure
+    self.route = route
+  }
 }
 
 /// What became of one attempt.

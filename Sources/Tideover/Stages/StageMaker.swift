@@ -1,6 +1,7 @@
 /// A module's setting that gives commands a stage. It works from the settings of a command's options, or of its queue.
 package protocol StageMaker: Sendable {
-  /// Where its stage nests; the lower, the further out. The outbox is at 100, the cache 200, transfers 300, images 400.
+  /// Where its stage nests; the lower, the further out. The outbox is at 100, the cache 200, transfers and live
+  /// connections 300, images 400.
   var position: Int { get }
 
   /// The stage for one submitted command, or nil to leave it alone. Throwing fails the command as invalid.

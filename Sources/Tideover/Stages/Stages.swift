@@ -11,12 +11,14 @@ struct Stages: Sendable {
   /// Asks every maker among `settings` for its stage, innermost first. `command` is told if a stage has taken the body.
   init(from settings: [any Sendable], for command: (_ isBodyTaken: Bool) -> any SubmittedCommand) throws {
     for maker in settings.compactMap({ $0 as? any StageMaker }).sorted(by: { $0.position > $1.position }) {
-      if let stage = try maker.makeStage(for: command(sink != nil)) { all.insert(stage, at: 0) }
+      if let stage = try maker.makeStage(for: command(takesBody)) { all.insert(stage, at: 0) }
     }
   }
 
   var isEmpty: Bool { all.isEmpty }
   var sink: (any BodySink)? { all.last { $0.sink != nil }?.sink }
+  var isLive: Bool { all.contains(where: \.isLive) }
+  var takesBody: Bool { sink != nil || isLive }
   var decodeQueue: DispatchQueue? { all.last { $0.decodeQueue != nil }?.decodeQueue }
   var looksUp: Bool { all.contains { $0.lookup != nil } }
 

@@ -36,6 +36,9 @@ public struct NetworkChange: Sendable {
     self.previous = previous
     self.current = current
   }
+
+  /// A lost carrier leaves addresses and routes as they were, so only this shows that every connection is gone.
+  var wentOffline: Bool { previous.isOnline && !current.isOnline }
 }
 
 /// What a transport needs for one request.
@@ -69,6 +72,12 @@ public struct TransportContext: Sendable {
   var needsNewConnection: Bool = false
   /// Whether to give up on connecting soon, because the monitor says offline and a stored reply is waiting.
   var connectsInHaste: Bool = false
+  /// Whether the reply is a live connection.
+  package var isLive: Bool = false
+  /// Whether it is a live connection that will be opened again, so that a network change may end it after it has begun.
+  package var reconnects: Bool { isLive && !isWrite }
+  /// Set if the request is to open a WebSocket.
+  package var socket: (any SocketClient)?
   /// Nil if the transport is used without a queue.
   package var supervisor: (any RequestSupervisor)?
 

@@ -82,6 +82,10 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
     TransportError(.tooLarge, stage: .replying, detail: "The limit for a reply's \(part) is \(limit) bytes.")
   }
 
+  package static func messageOverLimit(_ limit: Int) -> TransportError {
+    TransportError(.tooLarge, stage: .replying, detail: "The limit for one event or message is \(limit) bytes.")
+  }
+
   package static func networkChanged(stage: Stage) -> TransportError {
     TransportError(.networkChanged, stage: stage, detail: "The network changed.")
   }

@@ -29,7 +29,8 @@ extension Subcommand {
     }
     let ids = items.map(\.id)
     let client = try await Client(
-      arguments, origins: Set(entries.compactMap(\.call.request.origin)), stopsOnInterrupt: false)
+      arguments, origins: Set(entries.compactMap(\.call.request.origin)), manner: Client.Manner(stopsOnInterrupt: false)
+    )
     return try await withOutbox(arguments, queue: client.queue, creates: true) { outbox in
       do { try await outbox.enqueue(items) } catch let failure as CommandFailure where failure.kind == .entryConflict {
         let line = zip(entries, ids).first { failure.message.contains($1.debugDescription) }?.0.line

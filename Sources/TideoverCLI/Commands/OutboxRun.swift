@@ -15,7 +15,7 @@ extension Subcommand {
         return .succeeded
       }
     }
-    let client = try await Client(arguments, origins: origins, stopsOnInterrupt: false)
+    let client = try await Client(arguments, origins: origins, manner: Client.Manner(stopsOnInterrupt: false))
     return try await withOutbox(arguments, queue: client.queue) { outbox in
       let printing = Task { [results = outbox.results] in await print(results) }
       let sending = Task { try await outbox.drain() }

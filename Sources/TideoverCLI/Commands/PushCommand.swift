@@ -20,7 +20,7 @@ extension Subcommand {
       + [.timeout, .deadline, .concurrency, .cacert, .events, .verbose, .har]
   ) { arguments in
     let job = try PushJob(arguments)
-    let client = try await Client(arguments, origins: [], stopsOnInterrupt: false)
+    let client = try await Client(arguments, origins: [], manner: Client.Manner(stopsOnInterrupt: false))
     let sender = PushSender(key: job.key, server: job.server) { configuration in
       configuration.recovery = client.queue.recovery
       configuration.transport = client.transport

@@ -23,7 +23,7 @@ extension Subcommand {
     name: "send", operands: ["URL"], summary: "Make one request and print the body",
     flags: [.method, .header, .data, .jsonBody, .form, .include, .user, .location, .cache, .allowStale] + Flag.network
   ) { arguments in
-    let request = try request(from: arguments)
+    let request = try request(from: arguments, accepting: arguments.has(.jsonBody) ? "application/json" : nil)
     guard !arguments.has(.allowStale) || (arguments.has(.cache) && request.method == .get) else {
       throw UsageError("--allow-stale needs --cache, and a GET")
     }
@@ -49,11 +49,12 @@ extension Subcommand {
     return Data(lines.joined(separator: "\r\n").utf8)
   }
 
-  private static func request(from arguments: Arguments) throws -> HTTPRequest {
+  /// `type` is the `Accept` header, unless `-H` gives one.
+  static func request(from arguments: Arguments, accepting type: String? = nil) throws -> HTTPRequest {
     let body = try body(from: arguments)
     let method = arguments[.method].map { HTTPMethod(rawValue: $0.uppercased()) } ?? (body == nil ? .get : .post)
     var request = HTTPRequest(method, arguments.operands[0], headers: try arguments.headers(), body: body)
-    if arguments.has(.jsonBody) { request.headers["Accept"] = request.headers["Accept"] ?? "application/json" }
+    request.headers["Accept"] = request.headers["Accept"] ?? type
     if let pair = arguments[.user], request.headers["Authorization"] == nil {
       guard pair.contains(":") else { throw UsageError("-u needs the form USER:PASSWORD") }
       request.headers["Authorization"] = "Basic " + Data(pair.utf8).base64EncodedString()

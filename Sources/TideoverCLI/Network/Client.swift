@@ -4,6 +4,16 @@ import TideoverCache
 
 /// A queue set up from the common flags, with listeners that suit where `tide` is running.
 final class Client: Sendable {
+  /// How a subcommand differs from the usual one.
+  struct Manner {
+    /// Whether Ctrl-C cancels all commands. If not, the subcommand calls `onInterrupt` itself.
+    var stopsOnInterrupt: Bool = true
+    /// Whether trouble that nobody is asked about ends its commands after a minute.
+    var givesUp: Bool = true
+    /// Whether it may ask questions, if it runs on a terminal.
+    var mayAsk: Bool = true
+  }
+
   let queue: CommandQueue
   let transport: SystemTransport
   /// Nil leaves the default, which spares a request that is moving.
@@ -14,24 +24,25 @@ final class Client: Sendable {
 
   private let authenticator: Authenticator?
   private let end: ContinuousClock.Instant?
-  private let keyboard: Keyboard? = Keyboard()
+  private let keyboard: Keyboard?
   private let prompting: Task<Void, Never>?
   private let eventLog: EventLog?
   private let wasInterrupted: Guarded<Bool> = Guarded(false)
   private let interrupts: Guarded<Interrupts?> = Guarded(nil)
 
   /// Credentials go to the origin of `--base`; else to the requests' origin, if they share one; else to the token endpoint's.
-  convenience init(_ arguments: Arguments, origins: Set<Origin>, stopsOnInterrupt: Bool = true) async throws {
+  convenience init(_ arguments: Arguments, origins: Set<Origin>, manner: Manner = Manner()) async throws {
     let oauth = try arguments.url(.tokenURL).map { OAuth2(tokenURL: $0, clientID: arguments[.clientID]) }
     let authenticator = try Self.authenticator(arguments, oauth: oauth, origins: origins)
-    try await self.init(arguments, authenticator: authenticator, oauth: oauth, stopsOnInterrupt: stopsOnInterrupt)
+    try await self.init(arguments, authenticator: authenticator, oauth: oauth, manner: manner)
   }
 
   /// With `oauth`, a terminal can ask for a password.
-  init(_ arguments: Arguments, authenticator: Authenticator?, oauth: OAuth2? = nil, stopsOnInterrupt: Bool = true)
+  init(_ arguments: Arguments, authenticator: Authenticator?, oauth: OAuth2? = nil, manner: Manner = Manner())
     async throws
   {
     end = try arguments.seconds(.deadline).map { .now + $0 }
+    keyboard = manner.mayAsk ? Keyboard() : nil
     isKeyed = arguments.has(.keyed)
     let timeout = try arguments.seconds(.timeout)
     let concurrency = try arguments.count(.concurrency)
@@ -47,7 +58,7 @@ final class Client: Sendable {
     self.timeout = timeout
     let recovery = RecoveryCenter { [keyboard] configuration in
       configuration.policy.commandRetryTime = .seconds(60)
-      if keyboard == nil { configuration.policy.maxWaitWithListener = .seconds(60) }
+      if keyboard == nil, manner.givesUp { configuration.policy.maxWaitWithListener = .seconds(60) }
     }
     eventLog = try arguments[.events].map { try EventLog(path: $0, events: recovery.events) }
     queue = CommandQueue { configuration in
@@ -69,7 +80,7 @@ final class Client: Sendable {
       prompting = nil
       Listeners.keepWaiting(on: recovery)
     }
-    if stopsOnInterrupt { onInterrupt { [queue] in queue.cancelAll() } }
+    if manner.stopsOnInterrupt { onInterrupt { [queue] in queue.cancelAll() } }
   }
 
   /// What is left of `--deadline`, or nothing after an interrupt.

@@ -24,10 +24,7 @@ enum CommandCoding {
   @TaskLocal static var inputs: Inputs?
 
   /// Sorted keys make the same command the same bytes, which is how a repeated enqueue is recognised.
-  private static let encoder: JSONEncoder = {
-    let encoder = JSONEncoder.sorted()
-    return encoder
-  }()
+  private static let encoder: JSONEncoder = JSONEncoder.sorted()
 
   private static let decoder: JSONDecoder = JSONDecoder()
 

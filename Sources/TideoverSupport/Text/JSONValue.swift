@@ -65,7 +65,7 @@ package enum JSONValue: Codable, Hashable, Sendable {
 
   /// The value as JSON on one line, with members in order.
   package var compactText: String {
-    return String(decoding: (try? JSONEncoder.sorted().encode(self)) ?? Data("null".utf8), as: UTF8.self)
+    String(decoding: (try? JSONEncoder.sorted().encode(self)) ?? Data("null".utf8), as: UTF8.self)
   }
 
   /// Every string and number inside the value, in a stable order.

@@ -43,7 +43,7 @@ struct SimulationTests {
         "replay",
       ],
       ["suspension", "sleep", "address change", "silence", "slow link", "replay refused"],
-      ["OPTIONS", "health check", "slot reclaimed", "shared request", "stream"],
+      ["OPTIONS", "health check", "slot reclaimed", "shared request", "stream", "live connection"],
       ["built", "prerequisite failed", "revived", "replaced", "followed", "withdrawn", "discarded", "turn lost"],
     ]
     if count >= 1000 { for event in events.joined() { #expect(totals[event, default: 0] > 20, "\(event)") } }

@@ -217,9 +217,21 @@ extension World {
     if run.intent.method == .get, (try? result.get())?.status == 200, chance(0.1) {
       count("stream")
       try giveUpSlot(run, permit, .streamOpened)
+    } else if run.intent.method == .get, (try? result.get())?.status == 200, chance(0.1) {
+      return try stayOpen(run, flight)
     }
     if server.isLinkSlow, case .success = result { return trickle(run, flight, seconds: Int(span(9...15))) }
     after(chance(0.1) ? span(0...4) : span(0...0.2)) { [self] in if !flight.isSilent { try land(run, flight, result) } }
+  }
+
+  /// Makes a read a live connection, which outlasts its timeout and may be proved late or never.
+  private func stayOpen(_ run: Run, _ flight: Flight) throws {
+    count("live connection")
+    try giveUpSlot(run, flight.permit, .connection(.opened))
+    after(chance(0.5) ? 0 : span(0...3)) { [self] in
+      try send(.attemptReported(run.record, serial: flight.permit.serial, .connection(.proved)))
+    }
+    after(span(0...40)) { [self] in try land(run, flight, .success(.ok)) }
   }
 
   /// Ends a flight, unless it has ended already.

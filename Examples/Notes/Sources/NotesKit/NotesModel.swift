@@ -1,6 +1,7 @@
 import Foundation
 import Tideover
 import TideoverCache
+import TideoverLive
 import TideoverOutbox
 import TideoverUI
 
@@ -14,6 +15,9 @@ public struct NotesModel {
   public let queue: CommandQueue
   /// The notes.
   public let list: Loadable<RowList<Note>>
+
+  /// Reloads the list when someone else changes a note.
+  private let events: Registration
 
   /// Opens the outbox and the cache in `folder`, and shows what the last launch left there.
   public init(server: URL, folder: URL) async throws {
@@ -32,6 +36,7 @@ public struct NotesModel {
       default: break
       }
     }
+    events = queue.invalidate(["notes"], onEventsFrom: "/events")
     try await list.restore()
   }
 

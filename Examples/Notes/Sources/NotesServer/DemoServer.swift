@@ -12,12 +12,14 @@ public final class DemoServer: Sendable {
   }
 
   private let state: State = State()
+  private let feed: ChangeFeed = ChangeFeed()
   private let server: LoopbackServer
 
   /// Starts it on a free port.
   public init() throws {
-    server = try LoopbackServer { [state] request in
-      state.lock.withLock {
+    server = try LoopbackServer { [state, feed] request in
+      guard request.path != "/events" else { return .pieces(feed) }
+      return state.lock.withLock {
         let reply = state.notebook.answer(request)
         guard request.method.isWrite, state.losesNextReply else { return .respond(reply) }
         state.losesNextReply = false
@@ -38,6 +40,9 @@ public final class DemoServer: Sendable {
   /// Applies the next write, and hangs up without a reply.
   public func loseNextReply() { state.lock.withLock { state.losesNextReply = true } }
 
-  /// Edits the newest note as someone else would.
+  /// Edits the newest note as someone else would. The app hears of it only from ``announceChange()``.
   public func editAsSomeoneElse() { state.lock.withLock { state.notebook.editAsSomeoneElse() } }
+
+  /// Sends a `changed` event to those who listen at `/events`.
+  public func announceChange() { feed.announce() }
 }

@@ -8,7 +8,8 @@ import TideoverUI
 final class Controller {
   private static let actions: String =
     "add TEXT, edit ROW TEXT, comment ROW TEXT, like ROW, delete ROW, keep ROW, drop ROW, more, refresh"
-  private static let troubles: String = "down, up, lose (the next write's reply), theirs (someone edits the top note)"
+  private static let troubles: String =
+    "down, up, lose (the next write's reply), theirs (someone edits the top note), announce (the server says so)"
 
   private let model: NotesModel
   private let demo: DemoServer?
@@ -53,6 +54,7 @@ final class Controller {
     case "up" where demo != nil: try demo?.comeUp()
     case "lose" where demo != nil: demo?.loseNextReply()
     case "theirs" where demo != nil: demo?.editAsSomeoneElse()
+    case "announce" where demo != nil: demo?.announceChange()
     default: throw Mistake("\(action.debugDescription) is no action. \(help)")
     }
   }

@@ -136,9 +136,14 @@ struct CommandLife {
     return true
   }
 
-  mutating func attemptReported(_ sign: AttemptSign, at now: Instant) -> CommandStep? {
+  mutating func attemptReported(_ sign: AttemptSign, at time: Moment) -> CommandStep? {
+    let now = time.running
     let wasStalled = attempt?.isStalled == true
     switch sign {
+    case .connection(.unwanted): return interrupt(.cancelled, at: time)
+    case .connection(.opened): attempt?.connectionOpened()
+    case .connection(.proved): break
+    case _ where attempt?.isOpenConnection == true: break
     case .moved(let bytes): attempt?.moved(bytes: bytes, earnsTime: spec.sparesMovement, at: now)
     case .progressed, .streamOpened: attempt?.progressed(at: now)
     case .paused: attempt?.stopTimeout()

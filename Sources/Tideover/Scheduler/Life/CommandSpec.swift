@@ -13,7 +13,8 @@ struct CommandSpec: Sendable {
   var allowsConstrained: Bool = true
   /// Whether bytes that move extend the timeout.
   var sparesMovement: Bool = false
-  /// It waits out trouble of any length: a write that is also on disk, which a later run can replay, or a revocation.
+  /// It waits out trouble of any length, and whoever submitted it may run it again: a write that is also on disk, a
+  /// revocation, or the opening of a live connection.
   var isDurable: Bool = false
   /// It has a stored reply to fall back on, so it does not wait out trouble.
   var hasFallback: Bool = false

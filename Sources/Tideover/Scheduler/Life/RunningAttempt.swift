@@ -22,6 +22,8 @@ struct RunningAttempt {
   private(set) var wasSuspended: Bool = false
   var sawNetworkChange: Bool = false
   private(set) var isStalled: Bool = false
+  /// Whether it is a live connection that has opened. Its stage watches it from then on, so it has no timers here.
+  private(set) var isOpenConnection: Bool = false
 
   private var timesOutAt: Instant
   private var stallsAt: Instant
@@ -76,6 +78,11 @@ struct RunningAttempt {
   mutating func stopTimeout() {
     timesOutAt = .infinity
     showLife(nextStall: .infinity)
+  }
+
+  mutating func connectionOpened() {
+    isOpenConnection = true
+    stopTimeout()
   }
 
   mutating func interrupt(_ reason: Interruption, at now: Instant) {

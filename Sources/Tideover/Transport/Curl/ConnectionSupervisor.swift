@@ -94,11 +94,9 @@ final class ConnectionSupervisor {
   }
 
   func networkChanged(_ change: NetworkChange, active: [CurlTransfer]) {
-    // A lost carrier leaves addresses and routes as they were.
-    let wentOffline = change.previous.isOnline && !change.current.isOnline
     let groups = Self.byConnection(active)
     for connection in connections.all where connection.socket != nil && !connection.origin.isLoopback {
-      guard wentOffline || !connection.isOnCurrentPath else { continue }
+      guard change.wentOffline || !connection.isOnCurrentPath else { continue }
       retire(connection, groups[ObjectIdentifier(connection)] ?? [], because: .onNetworkChange)
     }
   }
@@ -128,7 +126,7 @@ final class ConnectionSupervisor {
       for transfer in transfers { end(transfer, with: .closedEarly(stage: transfer.stage)) }
       return
     }
-    // It may be quiet for hours, and could not be restarted anyway.
+    // It may be quiet for hours, and probing it would keep the radio awake.
     guard !transfers.allSatisfy(\.isOpenStream) else { return connection.probe(every: nil) }
 
     let reading = socket.reading

@@ -52,14 +52,11 @@ final class CurlEasy {
     self.didGather = didGather
     errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
     _ = tide_set_pointer(handle, CURLOPT_ERRORBUFFER, errorText)
-    set(CURLOPT_NOSIGNAL, 1)
     set(CURLOPT_PATH_AS_IS, 1)
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1)
     // libcurl accepts a cut gzip stream, so `ReplyReader` does the decoding.
     set(CURLOPT_HTTP_CONTENT_DECODING, 0)
-    set(CURLOPT_SSLVERSION, Int(CURL_SSLVERSION_TLSv1_2))
     set(CURLOPT_UPLOAD_BUFFERSIZE, 256 << 10)
-    tide_abandon_lookups(handle)
     tide_set_socket_callbacks(
       handle, Unmanaged.passUnretained(sockets).toOpaque(),
       { context, _, address in
@@ -70,12 +67,7 @@ final class CurlEasy {
         context.map { Unmanaged<SocketWatcher>.fromOpaque($0) }?.takeUnretainedValue().close(descriptor)
         return 0
       })
-    // Only a bundle with no folder beside it is parsed once for all connections.
-    let bundle = options.authorityFile?.path ?? Self.systemBundle
-    if let bundle {
-      _ = tide_set_text(handle, CURLOPT_CAINFO, bundle)
-      _ = tide_set_text(handle, CURLOPT_CAPATH, nil)
-    }
+    options.apply(to: handle)
     installCallbacks()
   }
 
@@ -140,21 +132,7 @@ final class CurlEasy {
     // A GOAWAY is shown to whichever handle is reading, so every one that could be must listen.
     set(CURLOPT_VERBOSE, offersHTTP2 ? 1 : 0)
     set(CURLOPT_BUFFERSIZE, mayPause.map { $0 ? 64 << 10 : 512 << 10 } ?? 16 << 10)
-    let followsSystem = options.proxy.isSystem && !origin.isLoopback
-    var texts = [
-      (CURLOPT_PROXY, followsSystem ? nil : options.proxy.url?.absoluteString ?? ""),
-      (CURLOPT_NOPROXY, followsSystem ? nil : ""),
-    ]
-    if !options.pinnedKeys.isEmpty || !options.clientCertificates.isEmpty {
-      // An empty list matches nothing, so that a mistake cannot turn pinning off.
-      let pins = options.pinnedKeys[origin.host].map { "sha256//" + $0.joined(separator: ";sha256//") }
-      let certificate = options.clientCertificates[origin.host]
-      texts += [
-        (CURLOPT_PINNEDPUBLICKEY, pins), (CURLOPT_SSLCERT, certificate?.file.path), (CURLOPT_SSLCERTTYPE, "P12"),
-        (CURLOPT_KEYPASSWD, certificate?.password),
-      ]
-    }
-    return texts.allSatisfy { tide_set_text(handle, $0, $1) == CURLE_OK }
+    return options.applyRoute(to: origin, on: handle)
   }
 
   func resume() {
@@ -171,24 +149,11 @@ final class CurlEasy {
     // A server may answer and hang up without reading the request's body. Its answer still counts.
     let onlySendingFailed = (code == CURLE_HTTP2_STREAM || code == CURLE_SEND_ERROR) && transfer.hasWholeReply
     if code != CURLE_OK, !onlySendingFailed {
-      let detail = errorText[0] == 0 ? String(cString: curl_easy_strerror(code)) : String(cString: errorText)
-      let systemError = Int32(truncatingIfNeeded: tide_get_long(handle, CURLINFO_OS_ERRNO))
-      var error = TransportError(curl: code, systemError: systemError, stage: transfer.stage, detail: detail)
-      if case let status = tide_get_long(handle, CURLINFO_HTTP_CONNECTCODE), (400...499).contains(status) {
-        error.kind = .invalidRequest
-        error.detail = "The proxy refused the connection with status \(status)."
-      }
-      transfer.abort(error)
+      transfer.abort(TransportError(curl: code, on: handle, text: errorText, stage: transfer.stage))
     }
     transfer.reportMetrics(from: handle)
     return transfer.end()
   }
-
-  private static let systemBundle: String? = {
-    let environment = ProcessInfo.processInfo.environment["SSL_CERT_FILE"]
-    let candidates = [environment, "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"]
-    return candidates.compactMap { $0 }.first { access($0, R_OK) == 0 }
-  }()
 
   private func set(_ option: CURLoption, _ value: Int) { _ = tide_set_long(handle, option, value) }
 

@@ -80,21 +80,11 @@ final class CurlLoop: Sendable {
 
   private func startThread() throws -> Int32 {
     let multi = try CurlMulti(options: options)
-    Thread.detachNewThread {
-      // Linux takes a name only from the thread itself.
-      Thread.current.name = "tideover.curl"
-      self.run(multi)
-    }
+    Thread.detachForCurl(named: "tideover.curl") { self.run(multi) }
     return multi.wakeDescriptor
   }
 
   private func run(_ multi: CurlMulti) {
-    // A write to a closed TLS connection raises SIGPIPE, which would end the process.
-    var signals = sigset_t()
-    sigemptyset(&signals)
-    sigaddset(&signals, SIGPIPE)
-    pthread_sigmask(SIG_BLOCK, &signals, nil)
-
     var starting: ArraySlice<CurlTransfer> = []
     var cancelling: [CurlTransfer] = []
     var resuming: [CurlTransfer] = []
@@ -121,6 +111,22 @@ final class CurlLoop: Sendable {
       resuming.removeAll()
       cancelling.removeAll(keepingCapacity: true)
       multi.turn(maySleep: !hasMail) { mailbox.withLock { $0.isAsleep = false } }
+    }
+  }
+}
+
+extension Thread {
+  /// Starts a thread on which it is safe to call libcurl.
+  static func detachForCurl(named name: String, _ body: @escaping @Sendable () -> Void) {
+    detachNewThread {
+      // Linux takes a name only from the thread itself.
+      Thread.current.name = name
+      // A write to a closed TLS connection raises SIGPIPE, which would end the process.
+      var signals = sigset_t()
+      sigemptyset(&signals)
+      sigaddset(&signals, SIGPIPE)
+      pthread_sigmask(SIG_BLOCK, &signals, nil)
+      body()
     }
   }
 }

@@ -10,7 +10,7 @@ import Foundation
 final class CurlMulti: @unchecked Sendable {
   let wakeDescriptor: Int32
 
-  private static let isInitialised: Bool = {
+  static let isInitialised: Bool = {
     OpenSSLLifetime.extend()
     return curl_global_init(Int(CURL_GLOBAL_SSL)) == CURLE_OK
   }()

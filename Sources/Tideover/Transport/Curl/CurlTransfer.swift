@@ -48,6 +48,7 @@ final class CurlTransfer: @unchecked Sendable {
   private let onMetrics: (@Sendable (TransportMetrics) -> Void)?
   private var firstByte: Duration?
   private let restartRule: RestartRule
+  private let reconnects: Bool
   private let supervisor: (any RequestSupervisor)?
   private let bodyBytes: Int
   private var upload: BodyReader?
@@ -67,6 +68,7 @@ final class CurlTransfer: @unchecked Sendable {
     onUpload = context.onUpload
     onMetrics = context.onMetrics
     restartRule = context.restartRule
+    reconnects = context.reconnects
     supervisor = context.supervisor
     isWrite = context.isWrite
     needsTrustedConnection = context.isFragile && !context.needsNewConnection
@@ -101,7 +103,8 @@ final class CurlTransfer: @unchecked Sendable {
   var unacknowledgedBodyBytes: Int { countsUpload ? readBodyBytes - acknowledgedBodyBytes : 0 }
 
   func mayRestart(because reason: RestartRule) -> Bool {
-    !isOpenStream && (restartRule == .onSuspicion || restartRule == reason)
+    guard !isOpenStream else { return reconnects && reason == .onNetworkChange }
+    return restartRule == .onSuspicion || restartRule == reason
   }
 
   /// Called before each send. When a reused connection dies, libcurl sends again, whatever the method; this refuses.

@@ -8,12 +8,14 @@ struct ReplyReader {
   private let maxBodyBytes: Int
   private let isHead: Bool
   private let choseEncodings: Bool
+  /// Whether the request has asked to switch protocols, which makes a 101 the final reply.
+  var expectsUpgrade: Bool = false
   private var response: HTTPResponse = HTTPResponse(status: 0)
   /// The place of the last header, which the next line may continue.
   private var lastField: Int?
   private var headerBytes: Int = 0
   private(set) var hasWholeHead: Bool = false
-  private var declaredLength: Int?
+  private(set) var declaredLength: Int?
   private(set) var receivedBytes: Int = 0
   private var inflaters: [Inflater] = []
 
@@ -29,6 +31,9 @@ struct ReplyReader {
     isHead = request.method == .head
     choseEncodings = request.headers.contains("Accept-Encoding")
   }
+
+  /// The reply, before any of its body has been read.
+  var head: HTTPResponse { response }
 
   var hasBegun: Bool { headerBytes > 0 }
 
@@ -98,13 +103,14 @@ struct ReplyReader {
   }
 
   private mutating func endHead() throws {
-    guard response.status != 101 else { throw TransportError.damaged("The server switched protocols unasked.") }
-    guard response.status >= 200 else {
+    let isUpgrade = response.status == 101
+    guard expectsUpgrade || !isUpgrade else { throw TransportError.damaged("The server switched protocols unasked.") }
+    guard response.status >= 200 || isUpgrade else {
       response = HTTPResponse(status: 0)
       return
     }
     hasWholeHead = true
-    guard !isHead, response.status != 204, response.status != 304 else {
+    guard !isHead, !isUpgrade, response.status != 204, response.status != 304 else {
       declaredLength = 0
       return
     }

@@ -38,9 +38,8 @@ final class SocketWatcher {
 
   deinit { if epoll >= 0 { Glibc.close(epoll) } }
 
-  /// A child process must not inherit a connection, or it would stay open after we had closed it.
   func open(_ address: curl_sockaddr) -> Int32 {
-    let descriptor = socket(address.family, address.socktype | Int32(SOCK_CLOEXEC.rawValue), address.protocol)
+    let descriptor = address.open()
     guard descriptor >= 0 else { return descriptor }
     connections += repeatElement(nil, count: max(Int(descriptor) + 1 - connections.count, 0))
     self[descriptor] = Connection()
@@ -144,5 +143,10 @@ final class SocketWatcher {
     var scrap = [UInt8](repeating: 0, count: 64 << 10)
     for _ in 0..<256 where recv(descriptor, &scrap, scrap.count, Int32(MSG_DONTWAIT)) <= 0 { return }
   }
+}
+
+extension curl_sockaddr {
+  /// Makes a socket for it. A child process must not inherit a connection, or it would stay open after we had closed it.
+  func open() -> Int32 { socket(family, socktype | Int32(SOCK_CLOEXEC.rawValue), self.protocol) }
 }
 #endif

@@ -83,6 +83,9 @@ struct TCPSocket {
     set(TCP_KEEPIDLE, to: Int32(interval))
   }
 
+  /// Makes the kernel take no more than about this many bytes that it cannot send yet.
+  func limitUnsentBytes(to count: Int32) { set(TCP_NOTSENT_LOWAT, to: count) }
+
   func setCorked(_ isCorked: Bool) { set(TCP_CORK, to: isCorked ? 1 : 0) }
 
   /// Whether closing it, even by the process being killed, drops unacknowledged bytes. Usually they are sent on.

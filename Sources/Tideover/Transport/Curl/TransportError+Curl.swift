@@ -10,6 +10,17 @@ extension TransportError {
     TransportError(.connectionLost, stage: stage, detail: "The connection closed before any reply.")
   }
 
+  /// Reads why a handle has failed. `text` is its error buffer.
+  init(curl code: CURLcode, on handle: UnsafeMutableRawPointer, text: UnsafePointer<CChar>, stage: Stage) {
+    let detail = text[0] == 0 ? String(cString: curl_easy_strerror(code)) : String(cString: text)
+    let systemError = Int32(truncatingIfNeeded: tide_get_long(handle, CURLINFO_OS_ERRNO))
+    self.init(curl: code, systemError: systemError, stage: stage, detail: detail)
+    if case let status = tide_get_long(handle, CURLINFO_HTTP_CONNECTCODE), (400...499).contains(status) {
+      kind = .invalidRequest
+      self.detail = "The proxy refused the connection with status \(status)."
+    }
+  }
+
   init(curl code: CURLcode, systemError: Int32, stage: Stage, detail: String) {
     var stage = stage
     var detail = detail

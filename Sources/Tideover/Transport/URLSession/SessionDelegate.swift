@@ -77,6 +77,11 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
   #endif
 
   func urlSession(_ session: URLSession, task: URLSessionTask, didCompleteWithError error: (any Error)?) {
+    #if canImport(Darwin)
+    if let task = task as? URLSessionWebSocketTask, let exchange = exchange(for: task) {
+      exchange.socket?.ended(task, as: exchange, error: error)
+    }
+    #endif
     complete(task, error: error)
   }
 
@@ -85,7 +90,7 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
     exchanges.withLock { $0.removeValue(forKey: id) }?.complete(error: error)
   }
 
-  private func exchange(for task: URLSessionTask) -> SessionExchange? {
+  func exchange(for task: URLSessionTask) -> SessionExchange? {
     let id = task.taskIdentifier
     return exchanges.withLock { $0[id] }
   }

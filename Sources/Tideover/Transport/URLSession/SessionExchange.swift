@@ -23,6 +23,11 @@ final class SessionExchange: Sendable {
     var times: TransactionTimes?
   }
 
+  #if canImport(Darwin)
+  /// Set if the request opens a WebSocket.
+  let socket: SessionSocket?
+  #endif
+
   private let state: Locked<State> = Locked(State())
   private let onUpload: (@Sendable (Int) -> Void)?
   private let onMetrics: (@Sendable (TransportMetrics) -> Void)?
@@ -31,6 +36,7 @@ final class SessionExchange: Sendable {
   private let supervisor: (any RequestSupervisor)?
   private let isRepeatable: Bool
   private let isWrite: Bool
+  private let reconnects: Bool
   private let pauseOrder: Locked<Void> = Locked(())
   private let sink: (any ResponseSink)?
   private let method: HTTPMethod
@@ -42,6 +48,10 @@ final class SessionExchange: Sendable {
     supervisor = context.supervisor
     isRepeatable = context.isRepeatable
     isWrite = context.isWrite
+    reconnects = context.reconnects
+    #if canImport(Darwin)
+    socket = context.socket.map { SessionSocket(client: $0, sink: context.sink) }
+    #endif
     sink = context.sink
     onUpload = context.onUpload
     onMetrics = context.onMetrics
@@ -64,7 +74,7 @@ final class SessionExchange: Sendable {
 
   /// Returns whether the task should stop, which it should if the queue can start the request again.
   func abandonForNetworkChange() -> Bool {
-    let feedsReader = sink?.mayPause == true
+    let feedsReader = sink?.mayPause == true && !reconnects
     return state.withLock { state in
       state.isAbandoned = isRepeatable && !state.isCancelled && !(state.usesSink && feedsReader)
       return state.isAbandoned

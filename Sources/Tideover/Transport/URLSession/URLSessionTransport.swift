@@ -49,6 +49,12 @@ public final class URLSessionTransport: Transport {
   public func send(_ context: TransportContext) async throws -> HTTPResponse {
     var (checked, url) = try context.checkedRequest()
     try options.checkSupport(for: url.origin)
+    #if !canImport(Darwin)
+    guard context.socket == nil else {
+      throw TransportError(
+        .invalidRequest, stage: .notSent, detail: "On Linux, only CurlTransport carries a WebSocket.")
+    }
+    #endif
     let upload = try checked.body.flatMap { $0.data == nil ? try UploadFile($0) : nil }
     if upload != nil {
       checked.body = nil
@@ -70,10 +76,7 @@ public final class URLSessionTransport: Transport {
       managed.health.withLock { $0.requestEnded(to: origin, failure: failure, at: SystemClock.seconds) }
       withExtendedLifetime(upload) {}
     }
-    // The callback API, because the async one can deadlock on cancellation on Linux.
-    let task =
-      upload.map { managed.session.uploadTask(with: request, fromFile: $0.url) }
-      ?? managed.session.dataTask(with: request)
+    let task = makeTask(for: request, uploading: upload, as: exchange, in: managed.session)
     do { return try await run(task, as: exchange, in: managed) } catch let error as TransportError {
       failure = error.kind
       throw error
@@ -104,6 +107,16 @@ public final class URLSessionTransport: Transport {
     return session
   }
 
+  /// It uses the callback API, because the async one can deadlock on cancellation on Linux.
+  private func makeTask(
+    for request: URLRequest, uploading file: UploadFile?, as exchange: SessionExchange, in session: URLSession
+  ) -> URLSessionTask {
+    #if canImport(Darwin)
+    if let socket = exchange.socket { return socket.makeTask(for: request, in: session) }
+    #endif
+    return file.map { session.uploadTask(with: request, fromFile: $0.url) } ?? session.dataTask(with: request)
+  }
+
   private func run(_ task: URLSessionTask, as exchange: SessionExchange, in managed: ManagedSession) async throws
     -> HTTPResponse
   {
@@ -117,6 +130,9 @@ public final class URLSessionTransport: Transport {
       }
     } onCancel: {
       exchange.cancel()
+      #if canImport(Darwin)
+      exchange.socket?.sayGoodbye(on: task)
+      #endif
       task.cancel()
     }
   }

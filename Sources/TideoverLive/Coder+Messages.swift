@@ -1,0 +1,16 @@
+import Foundation
+import Tideover
+
+extension Coder {
+  /// Decodes one message with the queue's decoder and its limit on nesting. An envelope is for replies, and is left out.
+  func decode<Value: Decodable>(_ type: Value.Type, fromMessage bytes: Data) -> Result<Value, CommandFailure> {
+    var plain = self
+    plain.envelope = nil
+    let message = HTTPResponse(status: 200, body: bytes)
+    return Result { try plain.decode(type, from: message) }.mapError { error in
+      var failure = CommandFailure(.payload, wrapping: error)
+      failure.response = message
+      return failure
+    }
+  }
+}
