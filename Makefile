@@ -43,7 +43,7 @@ test: $(PYTHON_TOOLS)
 	swift build --build-tests $(STRICT)
 	Scripts/run-tests .build
 
-# The tests as a newcomer or Xcode runs them: all at once, less those that need other tools.
+# The tests as a newcomer or Xcode runs them: in parallel, less those that need other tools.
 test-parallel:
 	@Scripts/install-packages build
 	swift test $(STRICT)
@@ -51,13 +51,13 @@ test-parallel:
 # Debian's libcurl is old, and newer ones behave differently. This runs the transport's tests on conda-forge's.
 # The skipped test also drives Linux's URLSession, which on that libcurl resolves an escaped `..`.
 NEWEST_CURL := $(CURDIR)/.build/newest-curl
-test-newest-curl:
+test-newest-curl: $(PYTHON_TOOLS)
 	@Scripts/install-packages build test
 	test -e "$(NEWEST_CURL)/lib/libcurl.so.4" || \
 		micromamba create --quiet --yes --prefix "$(NEWEST_CURL)" --channel conda-forge 'libcurl>=8.23'
 	swift build --build-tests $(STRICT)
 	TIDEOVER_OTHER_CURL=1 LD_LIBRARY_PATH="$(NEWEST_CURL)/lib" Scripts/run-tests .build \
-		--filter 'PhoneTests|ConnectionEndTests|CurlTransportTests|IdleLimitTests|RealServerTests' \
+		--filter 'PhoneTests|ConnectionEndTests|CurlTransportTests|IdleLimitTests|RealServerTests|LiveServerTests' \
 		--skip aSegmentReachesNginx
 
 test-sample: $(PYTHON_TOOLS)
@@ -90,17 +90,18 @@ check-api:
 	@Scripts/install-packages build python
 	Scripts/check-api
 
-# Left out: the command line, the simulation, which has one thread, and the slowest test.
+# Left out: the command line, the simulation and the heap, which have one thread, and the slowest test.
 tsan: $(PYTHON_TOOLS)
 	@Scripts/install-packages build test
 	TIDEOVER_LIBRARIES_ONLY=1 swift build --build-tests --sanitize=thread --scratch-path .build/tsan
-	TSAN_OPTIONS=halt_on_error=1 Scripts/run-tests .build/tsan --skip SimulationTests --skip flinging
+	TSAN_OPTIONS=halt_on_error=1 Scripts/run-tests .build/tsan --skip 'SimulationTests|HeapTests|flinging'
 
-# `make fuzz FUZZ_SECONDS=10 ONLY=dates` runs one parser briefly.
+# `make fuzz FUZZ_SECONDS=10 ONLY=dates` runs one parser briefly. `FUZZ_BUILD=debug` builds sooner, and tries fewer inputs.
 FUZZ_SECONDS ?= 300
+FUZZ_BUILD ?= release
 fuzz:
 	@Scripts/install-packages build
-	Scripts/fuzz $(FUZZ_SECONDS) $(ONLY)
+	Scripts/fuzz $(FUZZ_BUILD) $(FUZZ_SECONDS) $(ONLY)
 
 SOAK_SECONDS ?= 600
 soak:
@@ -130,7 +131,7 @@ format:
 	swift format --in-place --recursive --parallel $(SWIFT_CODE)
 
 # `make bench ONLY=http` runs one group.
-bench:
+bench: $(PYTHON_TOOLS)
 	@Scripts/install-packages build test
 	swift run -c release --scratch-path .build/bench $(STRICT) Benchmarks $(ONLY)
 
