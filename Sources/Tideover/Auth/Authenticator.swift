@@ -115,13 +115,19 @@ public final class Authenticator: Sendable {
     -> Registration
   {
     let last = Locked(snapshot)
-    return observe { new in
-      let old = last.withLock { last in
+    @Sendable func advance(to new: SignInSnapshot) -> SignInSnapshot {
+      last.withLock { last in
         defer { if new.version > last.version { last = new } }
         return last
       }
+    }
+    let registration = observe { new in
+      let old = advance(to: new)
       if new.version > old.version { receive(old, new) }
     }
+    // A change that came just before the observer was in place must not pass for news when the next snapshot comes.
+    _ = advance(to: snapshot)
+    return registration
   }
 
   /// Tells time by a recovery center's clock from now on. Only a test's has a time of its own.
