@@ -3,8 +3,11 @@ import Foundation
 import TestSupport
 import Testing
 import Tideover
+import TideoverSQLite
 import TideoverSupport
 import TideoverTesting
+
+@testable import TideoverOutbox
 
 struct OutboxCommandTests {
   private let folder: Folder
@@ -18,6 +21,11 @@ struct OutboxCommandTests {
 
   private func states() async throws -> [String: String?] {
     try await tide("outbox", "list", store).lines().mapValues(\.state)
+  }
+
+  private func changeStore(_ sql: String) throws {
+    let format = Schema.format(attachments: Attachments(folder: folder["unused"], writer: "test"))
+    try Database(folder["store"], format: format, isDurable: true).script(sql)
   }
 
   @Test(arguments: [false, true])
@@ -98,6 +106,26 @@ struct OutboxCommandTests {
     try await tide("outbox", "run", store)
     #expect(Set(server.requests.map(\.path)).count == server.requests.count)
     #expect(try await states().values.allSatisfy { $0 == "succeeded" || $0 == "unknown" })
+  }
+
+  /// The disk can fill between two commits: the one that notes a failed attempt, and the one that ends its run.
+  @Test func aDoubtfulWriteIsReportedOnceIfTheStoreRefusesOnlyItsResult() async throws {
+    let server = try LoopbackServer { _ in .drop }
+    try await tide("outbox", "add", store, "-", "--base", "\(server.url)", input: transfers(1))
+    try changeStore(
+      """
+      CREATE TRIGGER no_room BEFORE UPDATE OF turn ON entry WHEN NEW.turn = 0
+      BEGIN SELECT RAISE(ABORT, 'no room'); END
+      """)
+    let run = try await tide("outbox", "run", store)
+    #expect(try run.lines().mapValues(\.outcome) == ["t0": "unknown"])
+    #expect(run.output.split(separator: "\n").count == 1 && run.output.contains("no room"))
+    #expect(run.status == 3)
+
+    try changeStore("DROP TRIGGER no_room")
+    let next = try await tide("outbox", "run", store)
+    #expect(next.output == "" && next.status == 3)
+    #expect(server.requests.count == 1)
   }
 
   @Test func entriesAreResolvedRetriedAndPruned() async throws {

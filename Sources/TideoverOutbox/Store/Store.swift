@@ -113,9 +113,9 @@ final class Store: @unchecked Sendable {
     // What is deleted is overwritten, so that erasing an account leaves nothing of it in the file.
     try database.script("PRAGMA secure_delete = ON")
     var table = EntryTable(database: database, failureHoldsLane: failureHoldsLane, coder: Box(coder))
-    table.interruption = { [senderName, senders, unrecorded] sender, turn in
+    table.interruption = { [senderName, senders, unrecorded] sender, turn, isMarked in
       if sender == senderName { return unrecorded.doubt(about: turn) }
-      return senders?.isAlive(sender) == true ? nil : .interruptedLaunch
+      return isMarked && senders?.isAlive(sender) != true ? .interruptedLaunch : nil
     }
     if let witness { try database.transaction { try table.checkForRestore(witness) } }
     self.table = table

@@ -3,8 +3,8 @@ import TideoverSupport
 
 /// The results of runs that the store could not take yet, as when the disk is full.
 ///
-/// On disk such an entry is still marked as in flight, so the next launch would find it in doubt. Until its result is
-/// recorded, this launch reports the same.
+/// On disk such an entry is still marked as in flight or in doubt, so the next launch would find it in doubt. Until
+/// its result is recorded, this launch reports the same.
 final class UnrecordedResults: Sendable {
   private let results: Locked<[Claim.Turn: (settlement: Settlement, cause: CommandFailure)]> = Locked([:])
 

@@ -12,7 +12,7 @@ extension EntryTable {
 
   private static let selectOne: StaticString = """
     SELECT id, stamp, iif(is_lane_hidden, NULL, lane), account, state, created, doubt_since IS NOT NULL, attempts,
-      failure, failed_by, sequence, iif(sending_since IS NULL, NULL, sender), turn,
+      failure, failed_by, sequence, sender, turn, sending_since IS NOT NULL,
       kind, command, status, reply_headers, reply_body, output FROM entry CROSS JOIN content USING (sequence) WHERE id = ?
     """
   private static let selectMany: StaticString = """
@@ -44,8 +44,9 @@ extension EntryTable {
 
   private func entry(_ row: Row) -> OutboxEntry {
     let id = row.text(0) ?? ""
-    let result = row.result(13)
-    let interruption = row.text(11).flatMap { self.interruption($0, Claim.Turn(id: id, number: row.integer(12))) }
+    let result = row.result(14)
+    let turn = Claim.Turn(id: id, number: row.integer(12))
+    let interruption = row.text(11).flatMap { self.interruption($0, turn, row.flag(13)) }
     let isInDoubt = row.flag(6) || interruption != nil
     var failure = interruption ?? row.failure(8)
     failure?.isWrite = true

@@ -13,8 +13,8 @@ struct EntryTable {
   var failureHoldsLane: Bool = false
   /// The queue's, for the app to decode a failure's body with.
   var coder: Box<Coder>?
-  /// Why an attempt that is marked as in flight has no result, if it is over and may have been applied.
-  var interruption: (_ sender: String, Claim.Turn) -> CommandFailure? = { _, _ in nil }
+  /// Why a run has no result, if it is over and may have been applied. It `isMarked` if the store has it as in flight.
+  var interruption: (_ sender: String, Claim.Turn, _ isMarked: Bool) -> CommandFailure? = { _, _, _ in nil }
 
   var graph: DependencyGraph { DependencyGraph(database: database) }
   var contents: ContentTable { ContentTable(database: database) }
