@@ -25,7 +25,7 @@ struct ResultClassifier {
     }
     let kind: CommandFailure.Kind =
       error is InvalidRequest ? .invalidRequest : error is FileError ? .storage : .middleware
-    let failure = error as? CommandFailure ?? CommandFailure(kind, wrapping: error)
+    let failure = CommandFailure(error, orWrappedAs: kind)
     if record.lacksCookies { return diagnosis(failure, .command) }
     return diagnosis(failure, record.rejectsCredentials && failure.kind == .signInRequired ? .signIn : .final)
   }

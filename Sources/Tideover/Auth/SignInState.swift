@@ -151,7 +151,7 @@ struct SignInState {
       unsaved = (credentials, snapshot.generation)
       return .write
     case .failure(let error):
-      let failure = error as? CommandFailure ?? CommandFailure(.signInRequired, wrapping: error)
+      let failure = CommandFailure(error, orWrappedAs: .signInRequired)
       guard !failure.rejectsCredentials else {
         snapshot.rejection = failure
         snapshot.phase = .busy

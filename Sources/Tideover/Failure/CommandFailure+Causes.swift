@@ -17,6 +17,11 @@ extension CommandFailure {
     self.init(kind, detail: words ?? (error as? DecodingError)?.summary ?? "\(error)", underlying: error)
   }
 
+  /// The error itself if it is a failure already, and otherwise a failure of this kind that wraps it.
+  package init(_ error: any Error, orWrappedAs kind: Kind) {
+    self = error as? CommandFailure ?? CommandFailure(kind, wrapping: error)
+  }
+
   /// A write that was in flight when an earlier process ended.
   package static var interruptedLaunch: CommandFailure {
     CommandFailure(.connectionLost, message: "The app stopped while this was being sent.")

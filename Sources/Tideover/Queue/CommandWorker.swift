@@ -95,7 +95,7 @@ final class CommandWorker<C: Command>: Worker {
         caller?.prepareStep()
         engine.send(.lookedUp(record, hasFallback: hasFallback))
       } catch {
-        engine.send(.prerequisiteEnded(record, error as? CommandFailure ?? CommandFailure(.storage, wrapping: error)))
+        engine.send(.prerequisiteEnded(record, CommandFailure(error, orWrappedAs: .storage)))
       }
     }
   }

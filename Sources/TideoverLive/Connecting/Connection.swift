@@ -12,6 +12,8 @@ final class Connection: Sendable {
     var pendingProof: Registration?
     var isProved: Bool = false
     var isOver: Bool = false
+
+    var isOpen: Bool { head != nil && verdict == nil && !isOver }
   }
 
   let recovery: RecoveryCenter
@@ -34,7 +36,7 @@ final class Connection: Sendable {
   /// The reply that has opened it.
   var head: HTTPResponse? { state.withLock { $0.head } }
   var verdict: Ending? { state.withLock { $0.verdict } }
-  var isOpen: Bool { state.withLock { $0.head != nil && $0.verdict == nil && !$0.isOver } }
+  var isOpen: Bool { state.withLock { $0.isOpen } }
   var isProved: Bool { state.withLock { $0.isProved } }
   var timeOpen: Duration {
     state.withLock { $0.head == nil ? nil : $0.openedAt }.map { recovery.clock.now - $0 } ?? .zero
@@ -86,7 +88,7 @@ final class Connection: Sendable {
   /// Ends it, if it is open. The first reason counts.
   func hangUp(_ reason: Ending) {
     let wasOpen = state.withLock { state in
-      guard state.head != nil, state.verdict == nil, !state.isOver else { return false }
+      guard state.isOpen else { return false }
       state.verdict = reason
       return true
     }

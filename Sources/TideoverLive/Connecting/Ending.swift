@@ -26,7 +26,7 @@ enum Ending: Sendable {
   /// What a transport's error means for a connection that was open.
   init(breaking error: any Error) {
     guard let error = error as? TransportError else {
-      self = .failed(error as? CommandFailure ?? CommandFailure(.middleware, wrapping: error))
+      self = .failed(CommandFailure(error, orWrappedAs: .middleware))
       return
     }
     var failure = CommandFailure(error)

@@ -69,7 +69,7 @@ final class SocketReader: ConnectionReader, SocketClient {
     let task = connection.recovery.tracker.startAppCode { [self] in
       do { try await hook(opening) } catch {
         // If the connection has gone, that is why it threw, and it runs again on the next one.
-        return connection.hangUp(.failed(error as? CommandFailure ?? CommandFailure(.middleware, wrapping: error)))
+        return connection.hangUp(.failed(CommandFailure(error, orWrappedAs: .middleware)))
       }
       state.withLock { $0.opening.take() }?.end(.connectionClosed)
       wake()

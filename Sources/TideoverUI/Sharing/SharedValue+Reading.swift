@@ -207,7 +207,7 @@ extension SharedValue {
         }
         promise.resolve(viewers.isEmpty ? .failure(CancellationError()) : .success(()))
       } catch {
-        promise.fail(error as? CommandFailure ?? CommandFailure(.storage, wrapping: error))
+        promise.fail(CommandFailure(error, orWrappedAs: .storage))
       }
       if opening === promise { opening = nil }
     }
