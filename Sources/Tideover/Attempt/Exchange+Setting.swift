@@ -46,6 +46,8 @@ extension Exchange {
     var resultFetch: Redirect?
     /// Whether a write was sent again to a new address. The old one may have applied it, whatever the new one says.
     var wasMoved: Bool = false
+    /// Whether the system may have repeated a write by itself. An earlier try may have applied it.
+    var wasRepeated: Bool = false
     /// Whether the command's own origin replied to any hop.
     var wasAnswered: Bool = false
     var leftOrigin: Bool = false
@@ -61,5 +63,8 @@ extension Exchange {
     var secret: String?
     /// What the last hop of a keyed write was authorized with, by the queue or by hand.
     var keyedToken: String?
+
+    /// Whether the last reply tells all that became of the request itself, so that a refusal proves it was not applied.
+    var isReplyConclusive: Bool { resultFetch == nil && !wasMoved && !wasRepeated }
   }
 }

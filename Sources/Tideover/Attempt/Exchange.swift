@@ -64,7 +64,9 @@ final class Exchange: Sendable {
   private var isDirect: Bool { plan.stages.isEmpty && pipeline.middleware.isEmpty }
 
   private func classifier(_ coder: Coder) -> ResultClassifier {
-    ResultClassifier(plan: plan, coder: coder, record: record, isInDoubt: isInDoubt, clock: pipeline.clock)
+    let record = record
+    return ResultClassifier(
+      plan: plan, coder: coder, record: record, isInDoubt: isInDoubt || record.wasRepeated, clock: pipeline.clock)
   }
 
   /// Cookies are saved even if a later hop fails, since the server has already replaced the old ones.
@@ -199,11 +201,13 @@ final class Exchange: Sendable {
     do { try hop.sink?.catchUp(with: &response) } catch { throw TransportError.local(error, stage: .replying) }
     response.finalURL = hop.url.text
     if let (jar, owner) = plan.cookies { jar.receive(response, from: hop.url, owner: owner, at: pipeline.clock.date) }
+    let wasRepeated = response.mayHaveBeenRepeated && plan.isWrite
     state.withLock { [status = response.status] record in
       record.wasAnswered = record.wasAnswered || !hop.leftOrigin
       guard record.resultFetch == nil else { return }
       record.status = status
-      if (400...499).contains(status), !record.wasMoved { record.delivery = .refused }
+      if wasRepeated { record.wasRepeated = true }
+      if (400...499).contains(status), record.isReplyConclusive { record.delivery = .refused }
     }
   }
 
@@ -221,7 +225,7 @@ final class Exchange: Sendable {
     else { return false }
     state.withLock { record in
       record.rejectsCredentials = true
-      if record.resultFetch == nil, !record.wasMoved { record.delivery = .refused }
+      if record.isReplyConclusive { record.delivery = .refused }
     }
     return true
   }
@@ -245,6 +249,8 @@ final class Exchange: Sendable {
       let redirect = try RedirectRules(plan: plan, policy: pipeline.followsRedirect).redirect(
         for: response, to: hop.request, at: hop.url, isFetchingResult: record.resultFetch != nil)
     else { return false }
+    let sendsWriteAgain = record.resultFetch == nil && !redirect.followsWrite
+    if sendsWriteAgain, record.wasRepeated, !plan.isRepeatable { return false }
     hop.leftOrigin = hop.leftOrigin || redirect.url.origin != hop.url.origin
     hop.request = redirect.request
     hop.url = redirect.url
@@ -253,7 +259,7 @@ final class Exchange: Sendable {
         record.resultFetch = redirect
       } else if redirect.repeatsWrite {
         record.wasMoved = true
-      } else if record.resultFetch == nil, !record.wasMoved {
+      } else if record.isReplyConclusive {
         // The server did not act on this hop, so the next one carries the request.
         record.delivery = .notSent
       }

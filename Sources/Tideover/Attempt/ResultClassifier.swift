@@ -6,7 +6,7 @@ struct ResultClassifier {
   let plan: Plan
   let coder: Coder
   let record: Exchange.Record
-  /// Whether an earlier attempt may have been applied.
+  /// Whether an earlier attempt, or an earlier try that the system made within this one, may have been applied.
   let isInDoubt: Bool
   let clock: any RecoveryClock
 
@@ -129,17 +129,23 @@ struct ResultClassifier {
       default: isStillRunning ? .command : nil
       }
     let cause = isReplayedResult ? .final : self.cause(routedTo: route) ?? invitation ?? .final
-    var delivery = record.delivery
-    if failure.kind == .application, stated?.leavesDoubt != true, record.resultFetch == nil, !record.wasMoved,
-      record.status.map({ $0 < 300 }) == true
-    {
-      delivery = .refused
-    }
+    var delivery = delivery(afterRefusal: failure, stated, isReplayedResult: isReplayedResult)
     if route == .uncertain, delivery == .refused { delivery = .unknown }
     var result = diagnosis(failure, route == .uncertain ? .final : cause, response: response, delivery: delivery)
     result.settlesDoubt = isReplayedResult && delivery == .refused
     if isStillRunning { result.retryTime = rules?.maxWaitWhileRunning.seconds }
     return result
+  }
+
+  private func delivery(afterRefusal failure: CommandFailure, _ stated: StatedError?, isReplayedResult: Bool)
+    -> Delivery
+  {
+    // A result that the server has replayed is that of the first try, however many the system made.
+    let isConclusive = record.isReplyConclusive || (isReplayedResult && !record.wasMoved)
+    guard isConclusive, let status = record.status else { return record.delivery }
+    let refusesInBody = failure.kind == .application && stated?.leavesDoubt != true && status < 300
+    let refusesRepeat = record.wasRepeated && (400...499).contains(status)
+    return refusesInBody || refusesRepeat ? .refused : record.delivery
   }
 
   private func cause(routedTo kind: IncidentKind?) -> Diagnosis.Cause? {

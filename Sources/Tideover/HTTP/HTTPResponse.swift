@@ -13,6 +13,10 @@ public struct HTTPResponse: Sendable {
   public var version: String?
 
   package var finalURL: String?
+  /// Whether the system may have sent the request more than once, so that this answers only the last try.
+  ///
+  /// A transport sets it. An earlier try may have applied a write, so a refusal then leaves the write in doubt.
+  package var mayHaveBeenRepeated: Bool = false
   /// Whether a write was redirected here, and its command has not said that any page confirms it.
   var followsWrite: Bool = false
   /// What stages have to tell the command's `decode`, such as a stored reply's age.

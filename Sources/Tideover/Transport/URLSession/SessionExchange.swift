@@ -181,14 +181,19 @@ final class SessionExchange: Sendable {
   }
 
   private func outcome(of state: State, error: (any Error)?) throws -> HTTPResponse {
-    if let refusal = state.refusal { throw refusal }
+    if var refusal = state.refusal {
+      // A certificate can be refused on the connection that URLSession opens to repeat the request.
+      if refusal.stage == .notSent, state.transactions.contains(where: \.mayHaveLeft) { refusal.stage = .sent }
+      throw refusal
+    }
     if let error {
       let isUnsent = TransactionFacts.proveUnsent(state.transactions, error: error as NSError)
       let stage: TransportError.Stage = state.response != nil ? .replying : isUnsent ? .notSent : .sent
       if state.isAbandoned { throw TransportError.networkChanged(stage: stage) }
       throw TransportError(session: error as NSError, stage: stage, isWrite: isWrite)
     }
-    guard let response = state.response else { throw TransportError(.connectionLost, stage: .sent) }
+    guard var response = state.response else { throw TransportError(.connectionLost, stage: .sent) }
+    response.mayHaveBeenRepeated = TransactionFacts.showRepeat(state.transactions)
     let hasPlainBody =
       !state.endsAtHead && method != .head && response.status != 204 && response.status != 304
       && !response.headers.contains("Content-Encoding") && !response.headers.contains("Transfer-Encoding")

@@ -12,15 +12,25 @@ struct TransactionFacts: Sendable {
   var endedConnecting: Bool = false
   var beganRequest: Bool = false
   var sentBytes: Int64 = 0
+  /// The status of its reply, if it got one.
+  var status: Int?
+
+  /// Whether any of the request may have left in this try.
+  var mayHaveLeft: Bool { beganRequest || sentBytes > 0 }
+
+  /// Whether a try before the last may have reached the server. URLSession repeats some requests by itself (QA1941).
+  ///
+  /// A try that a proxy turned away, to ask for its password, went no further.
+  static func showRepeat(_ transactions: [TransactionFacts]) -> Bool {
+    transactions.dropLast().contains { $0.mayHaveLeft && $0.status != 407 }
+  }
 
   /// Whether a task that failed with `error` certainly sent nothing.
   ///
   /// Metrics can be empty or all nil for a request that did leave, so their silence is not enough. Something must also
   /// show that there never was a connection. This is inferred from Apple's documentation, and is untested on a device.
   static func proveUnsent(_ transactions: [TransactionFacts], error: NSError) -> Bool {
-    guard !transactions.isEmpty, transactions.allSatisfy({ !$0.beganRequest && $0.sentBytes == 0 }) else {
-      return false
-    }
+    guard !transactions.isEmpty, !transactions.contains(where: \.mayHaveLeft) else { return false }
     let precedesConnection = error.domain == NSURLErrorDomain && errorsBeforeConnecting.contains(error.code)
     // An earlier try that says nothing about itself may be the one that left.
     return transactions.dropLast().allSatisfy(\.neverConnected)
@@ -48,6 +58,7 @@ extension TransactionFacts {
     endedConnecting = metrics.connectEndDate != nil
     beganRequest = metrics.requestStartDate != nil
     sentBytes = metrics.countOfRequestHeaderBytesSent + metrics.countOfRequestBodyBytesSent
+    status = (metrics.response as? HTTPURLResponse)?.statusCode
   }
 }
 #endif
