@@ -7,9 +7,12 @@ import FoundationNetworking
 extension TransportError {
   init(session error: NSError, stage: Stage, isWrite: Bool) {
     let known = error.domain == NSURLErrorDomain ? Self.sessionKinds[error.code] : nil
-    let kind = known ?? (stage == .replying ? .damagedReply : .connectionLost)
+    let lost: Kind = stage == .replying ? .damagedReply : .connectionLost
+    // A connection that drops during the handshake is an outage, not a fault in the certificate.
+    let wasDropped = known == .tls && error.code == NSURLErrorSecureConnectionFailed && error.showsDroppedConnection
+    let kind = wasDropped ? lost : known ?? lost
     // A code is no proof that a write did not leave, but a read loses nothing by trusting it.
-    let neverConnected = !isWrite && stage == .sent && [.noNetwork, .dns, .refused, .tls].contains(kind)
+    let neverConnected = !isWrite && stage == .sent && [.noNetwork, .dns, .refused, .tls].contains(known)
     // Only the description is kept, since the error's user info holds the whole URL.
     self.init(kind, stage: neverConnected ? .notSent : stage, detail: error.localizedDescription)
     domain = error.domain
