@@ -1,6 +1,7 @@
 // swift-format-ignore-file: AllPublicDeclarationsHaveDocumentation, OneCasePerLine
 
 import Dispatch
+import FoundationNetworking
 
 public struct NWInterface {
   public enum InterfaceType: Sendable {
@@ -26,4 +27,17 @@ public final class NWPathMonitor: @unchecked Sendable {
   public init() {}
   public func start(queue: DispatchQueue) {}
   public func cancel() {}
+}
+
+// On Apple platforms, these are Foundation's.
+@available(iOS 13, macOS 10.15, tvOS 13, watchOS 6, visionOS 1, *)
+extension URLRequest {
+  public var allowsExpensiveNetworkAccess: Bool {
+    get { fatalError() }
+    set { fatalError() }
+  }
+  public var allowsConstrainedNetworkAccess: Bool {
+    get { fatalError() }
+    set { fatalError() }
+  }
 }

@@ -194,6 +194,8 @@ final class Exchange: Sendable {
     context.isDeclaredRead = plan.isDeclaredRead
     context.needsNewConnection = setting.permit.isOffline && context.isFragile
     context.connectsInHaste = setting.permit.isOffline && setting.permit.hasFallback
+    context.allowsExpensiveNetwork = plan.options.allowsExpensiveNetwork
+    context.allowsConstrainedNetwork = plan.options.allowsConstrainedNetwork
     context.supervisor = self
   }
 

@@ -42,12 +42,15 @@ struct ResultClassifier {
     let cause: Diagnosis.Cause =
       switch error.kind {
       case .tls, .tooLarge, .invalidRequest, .storage: .final
+      case .networkDeclined: .command
       case _ where error.stage == .replying || error.kind == .damagedReply: .damaged
       case _ where !record.reachedTransport: .command
       default: error.stage == .notSent ? .unreachable : .origin
       }
     var result = diagnosis(CommandFailure(error), cause)
     result.wasAnswered = result.wasAnswered || error.stage == .replying
+    // Once the monitor reports that network too, the scheduler holds the command. Until then it keeps asking.
+    if error.kind == .networkDeclined, plan.options.isExplicit { result.retryTime = .infinity }
     return result
   }
 

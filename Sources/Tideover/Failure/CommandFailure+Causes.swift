@@ -6,6 +6,7 @@ extension CommandFailure {
     let kinds: [TransportError.Kind: Kind] = [
       .noNetwork: .noNetwork, .noRoute: .noRoute, .dns: .dns, .refused: .refused, .tls: .tls, .timeout: .timeout,
       .damagedReply: .damagedReply, .tooLarge: .tooLarge, .invalidRequest: .invalidRequest, .storage: .storage,
+      .networkDeclined: .networkDeclined,
     ]
     let detail = error.detail.isEmpty ? nil : error.description
     self.init(kinds[error.kind] ?? .connectionLost, detail: detail, underlying: error)

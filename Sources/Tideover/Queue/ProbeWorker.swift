@@ -59,6 +59,8 @@ final class ProbeWorker: Worker {
   private func optionsProbe(_ spec: CommandSpec) -> Plan {
     var options = CommandOptions()
     options.acceptedStatuses = Self.statusesOfLiveEndpoint
+    options.allowsExpensiveNetwork = spec.allowsExpensive
+    options.allowsConstrainedNetwork = spec.allowsConstrained
     var request = HTTPRequest(.options, spec.url.text)
     request.headers = planner.configuration.headers
     request.headers.removeAll { !HTTPHeaders.isHarmless($0) }

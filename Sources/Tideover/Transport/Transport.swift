@@ -49,6 +49,14 @@ public struct TransportContext: Sendable {
   public var maxBodyBytes: Int = 64 << 20
   /// How long the caller puts up with silence; a transport with timers of its own must not give up sooner.
   public var timeout: Duration = .seconds(20)
+  /// Whether the request may use a network whose data costs money.
+  ///
+  /// The queue holds a command while its monitor reports such a network. A transport that chooses its own route should
+  /// obey this too, and throw ``TransportError/Kind/networkDeclined`` if no other route is left.
+  public var allowsExpensiveNetwork: Bool = true
+  /// Whether the request may use a network on which the user has asked to save data. It works like
+  /// ``allowsExpensiveNetwork``.
+  public var allowsConstrainedNetwork: Bool = true
 
   /// Where the reply's body should go, in place of memory.
   public var sink: (any ResponseSink)?
@@ -60,6 +68,8 @@ public struct TransportContext: Sendable {
 
   /// Whether the caller sends the request again if the transport gives up on its connection before the reply has begun.
   public var isRepeatable: Bool { restartRule != .never }
+
+  var limitsCost: Bool { !allowsExpensiveNetwork || !allowsConstrainedNetwork }
 
   package var restartRule: RestartRule = .never
   /// Whether it was declared unrepeatable, which makes it a write whatever its method.

@@ -9,6 +9,10 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
 
     /// The device has no network.
     public static let noNetwork: Kind = Kind(description: "noNetwork")
+    /// The only network costs more than the request's context allows.
+    ///
+    /// The command waits for another network, and the attempt does not count against the server.
+    public static let networkDeclined: Kind = Kind(description: "networkDeclined")
     /// There is no route to the host.
     public static let noRoute: Kind = Kind(description: "noRoute")
     /// The host's name could not be resolved.

@@ -39,6 +39,15 @@ struct SessionErrorTests {
     for shape in shapes { #expect(TransportError(session: shape, stage: .sent, isWrite: true).kind == kind) }
   }
 
+  @Test(arguments: [false, true], [false, true])
+  func aNetworkIsDeclinedOnlyByARequestWithLimits(hasReason: Bool, limitsCost: Bool) {
+    let offline = error(
+      NSURLErrorNotConnectedToInternet, hasReason ? ["NSURLErrorNetworkUnavailableReasonKey": 1] : [:])
+    let result = TransportError(session: offline, stage: .sent, isWrite: false, limitsCost: limitsCost)
+    #expect(result.kind == (hasReason && limitsCost ? .networkDeclined : .noNetwork))
+    #expect(result.stage == .notSent)
+  }
+
   @Test func aBadCertificateStaysFinalWhateverIsBeneathIt() {
     let untrusted = error(NSURLErrorServerCertificateUntrusted, streamInfo(domain: 3, code: -9806))
     #expect(TransportError(session: untrusted, stage: .sent, isWrite: false).kind == .tls)

@@ -45,7 +45,9 @@ struct RetryHistory: Sendable {
 
   /// Takes in what a failed attempt shows about doubt, progress and its connection.
   mutating func record(_ diagnosis: Diagnosis, of attempt: RunningAttempt, isWrite: Bool, at now: Instant) {
-    if diagnosis.madeProgress { clearFailures() }
+    // Waiting for a suitable network must not use up the retries that the server's own trouble gets.
+    let hasFoundNetwork = lastFailure?.kind == .networkDeclined && diagnosis.failure.kind != .networkDeclined
+    if diagnosis.madeProgress || hasFoundNetwork { clearFailures() }
     if isWrite, diagnosis.failure.delivery == .unknown { doubtSince = doubtSince ?? attempt.startedAtInWorld }
     if diagnosis.settlesDoubt { doubtSince = nil }
     guard diagnosis.transportKind == .connectionRetired, !attempt.wasSuspended else { return }

@@ -93,6 +93,7 @@ struct FairShares {
       if diagnosis.wasAnswered { endpointWorks(attempt.endpoint) }
       return false
     }
+    guard diagnosis.transportKind != .networkDeclined else { return false }
     // No endpoint is to blame when nothing connects, and `Retry-After` holds all of them.
     guard diagnosis.cause != .unreachable, diagnosis.cause != .offline, (diagnosis.retryAfter ?? 0) <= 0 else {
       return false

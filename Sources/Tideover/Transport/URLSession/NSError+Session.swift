@@ -21,6 +21,9 @@ extension NSError {
     }
   }
 
+  /// Whether there is a network, but the request or its session may not use it. Linux lacks the key's constant.
+  var showsUnsuitableNetwork: Bool { chain.contains { $0.userInfo["NSURLErrorNetworkUnavailableReasonKey"] != nil } }
+
   /// This error and those beneath it.
   private var chain: [NSError] {
     Array(sequence(first: self) { $0.userInfo[NSUnderlyingErrorKey] as? NSError }.prefix(Self.maxDepth))

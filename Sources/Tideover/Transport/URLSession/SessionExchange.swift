@@ -36,6 +36,7 @@ final class SessionExchange: Sendable {
   private let supervisor: (any RequestSupervisor)?
   private let isRepeatable: Bool
   private let isWrite: Bool
+  private let limitsCost: Bool
   private let reconnects: Bool
   private let pauseOrder: Locked<Void> = Locked(())
   private let sink: (any ResponseSink)?
@@ -48,6 +49,7 @@ final class SessionExchange: Sendable {
     supervisor = context.supervisor
     isRepeatable = context.isRepeatable
     isWrite = context.isWrite
+    limitsCost = context.limitsCost
     reconnects = context.reconnects
     #if canImport(Darwin)
     socket = context.socket.map { SessionSocket(client: $0, sink: context.sink) }
@@ -190,7 +192,7 @@ final class SessionExchange: Sendable {
       let isUnsent = TransactionFacts.proveUnsent(state.transactions, error: error as NSError)
       let stage: TransportError.Stage = state.response != nil ? .replying : isUnsent ? .notSent : .sent
       if state.isAbandoned { throw TransportError.networkChanged(stage: stage) }
-      throw TransportError(session: error as NSError, stage: stage, isWrite: isWrite)
+      throw TransportError(session: error as NSError, stage: stage, isWrite: isWrite, limitsCost: limitsCost)
     }
     guard var response = state.response else { throw TransportError(.connectionLost, stage: .sent) }
     response.mayHaveBeenRepeated = TransactionFacts.showRepeat(state.transactions)

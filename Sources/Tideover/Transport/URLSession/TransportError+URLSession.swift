@@ -5,12 +5,15 @@ import FoundationNetworking
 #endif
 
 extension TransportError {
-  init(session error: NSError, stage: Stage, isWrite: Bool) {
+  /// `limitsCost` says whether the request itself declined expensive or constrained networks. A limit on the whole
+  /// session leaves every command without a network, and so counts as being offline.
+  init(session error: NSError, stage: Stage, isWrite: Bool, limitsCost: Bool = false) {
     let known = error.domain == NSURLErrorDomain ? Self.sessionKinds[error.code] : nil
     let lost: Kind = stage == .replying ? .damagedReply : .connectionLost
     // A connection that drops during the handshake is an outage, not a fault in the certificate.
     let wasDropped = known == .tls && error.code == NSURLErrorSecureConnectionFailed && error.showsDroppedConnection
-    let kind = wasDropped ? lost : known ?? lost
+    var kind = wasDropped ? lost : known ?? lost
+    if limitsCost, error.showsUnsuitableNetwork { kind = .networkDeclined }
     // A code is no proof that a write did not leave, but a read loses nothing by trusting it.
     let neverConnected = !isWrite && stage == .sent && [.noNetwork, .dns, .refused, .tls].contains(known)
     // Only the description is kept, since the error's user info holds the whole URL.

@@ -64,6 +64,9 @@ public final class URLSessionTransport: Transport {
     // URLSession's timer runs on during a suspension, so where the queue keeps the time it is left to the queue.
     request.timeoutInterval = min(context.supervisor == nil ? context.timeout.seconds : .infinity, Self.maxTimeout) + 1
     request.httpShouldHandleCookies = false
+    request.limitCost(
+      allowsExpensiveNetwork: context.allowsExpensiveNetwork, allowsConstrainedNetwork: context.allowsConstrainedNetwork
+    )
     guard !Task.isCancelled else { throw TransportError(.cancelled, stage: .notSent) }
 
     let origin = url.origin
