@@ -103,6 +103,10 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
     error as? TransportError ?? TransportError(.storage, stage: stage, detail: "\(error)")
   }
 
+  static func proxyRefusal(status: Int, stage: Stage) -> TransportError {
+    TransportError(.invalidRequest, stage: stage, detail: "The proxy refused the connection with status \(status).")
+  }
+
   static func damaged(_ detail: String) -> TransportError {
     TransportError(.damagedReply, stage: .replying, detail: detail)
   }

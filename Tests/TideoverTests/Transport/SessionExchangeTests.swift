@@ -38,6 +38,17 @@ struct SessionExchangeTests {
     #expect(response.mayHaveBeenRepeated == isMarked)
   }
 
+  @Test func aCancelledChallengeIsItsReplyAndStillShowsARepeat() async throws {
+    let head = try head(401)
+    let response = try await outcome { exchange in
+      exchange.receive(wholeReply: head)
+      exchange.receive([Self.left, Self.left])
+      exchange.complete(error: URLError(.cancelled))
+    }
+    #expect(response.status == 401)
+    #expect(response.mayHaveBeenRepeated)
+  }
+
   @Test(arguments: [false, true])
   func aRefusedCertificateIsUnsentOnlyOnTheFirstTry(isRepeat: Bool) async throws {
     let error = await #expect(throws: TransportError.self) {

@@ -16,8 +16,9 @@ extension TransportError {
     let systemError = Int32(truncatingIfNeeded: tide_get_long(handle, CURLINFO_OS_ERRNO))
     self.init(curl: code, systemError: systemError, stage: stage, detail: detail)
     if case let status = tide_get_long(handle, CURLINFO_HTTP_CONNECTCODE), (400...499).contains(status) {
-      kind = .invalidRequest
-      self.detail = "The proxy refused the connection with status \(status)."
+      let refusal = Self.proxyRefusal(status: status, stage: stage)
+      kind = refusal.kind
+      self.detail = refusal.detail
     }
   }
 

@@ -55,18 +55,13 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
     _ session: URLSession, task: URLSessionTask, didReceive challenge: URLAuthenticationChallenge,
     completionHandler: @escaping @Sendable (URLSession.AuthChallengeDisposition, URLCredential?) -> Void
   ) {
-    #if canImport(Security)
-    do {
-      let credential = try options.credential(for: challenge)
-      return completionHandler(credential == nil ? .performDefaultHandling : .useCredential, credential)
-    } catch {
-      _ = exchange(for: task)?.refuse(TransportError(.tls, stage: .notSent, detail: "\(error)"))
+    let answer = ChallengeAnswer(to: challenge, options: options)
+    switch answer {
+    case .endWithReply(let head): exchange(for: task)?.receive(wholeReply: head)
+    case .fail(let error): _ = exchange(for: task)?.refuse(error)
+    case .useCredential, .leaveToSystem: break
     }
-    #else
-    // Linux's URLSession hangs on every other answer to a challenge.
-    if let head = challenge.failureResponse { exchange(for: task)?.end(atHead: head) }
-    #endif
-    completionHandler(.cancelAuthenticationChallenge, nil)
+    completionHandler(answer.disposition, answer.credential)
   }
 
   #if canImport(Darwin)

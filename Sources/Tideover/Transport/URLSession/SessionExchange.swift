@@ -115,10 +115,11 @@ final class SessionExchange: Sendable {
   }
 
   /// Takes the head as the whole reply, for when URLSession will not hand over the body.
-  func end(atHead head: URLResponse) {
-    guard receive(head: head) else { return }
+  ///
+  /// The exchange still lasts until its task ends, since only the task's metrics show a repeat.
+  func receive(wholeReply head: URLResponse) {
+    guard !state.withLock(\.endsAtHead), receive(head: head) else { return }
     state.withLock { $0.endsAtHead = true }
-    complete(error: nil)
   }
 
   /// Returns false if the task should stop.
@@ -188,7 +189,7 @@ final class SessionExchange: Sendable {
       if refusal.stage == .notSent, state.transactions.contains(where: \.mayHaveLeft) { refusal.stage = .sent }
       throw refusal
     }
-    if let error {
+    if let error, !state.endsAtHead {
       let isUnsent = TransactionFacts.proveUnsent(state.transactions, error: error as NSError)
       let stage: TransportError.Stage = state.response != nil ? .replying : isUnsent ? .notSent : .sent
       if state.isAbandoned { throw TransportError.networkChanged(stage: stage) }

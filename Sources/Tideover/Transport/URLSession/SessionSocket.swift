@@ -50,7 +50,8 @@ final class SessionSocket: Sendable {
     guard !before.hasEnded else { return }
     defer { task.cancel() }
     if !before.isOpen, let refusal = task.response as? HTTPURLResponse, refusal.statusCode != 101 {
-      return exchange.end(atHead: refusal)
+      exchange.receive(wholeReply: refusal)
+      return exchange.complete(error: nil)
     }
     if error?.posixCode == EMSGSIZE {
       _ = exchange.refuse(.messageOverLimit(client.maxMessageBytes))

@@ -5,14 +5,9 @@ import Security
 import TideoverSupport
 
 extension TransportOptions {
-  /// The answer to a challenge, or nil to leave it to the system. Throws if the connection must not go on.
-  func credential(for challenge: URLAuthenticationChallenge) throws -> URLCredential? {
-    let space = challenge.protectionSpace
+  /// The answer to a TLS challenge, or nil if the options have none. Throws if the connection must not go on.
+  func tlsCredential(for space: URLProtectionSpace) throws -> URLCredential? {
     let host = space.host.lowercased()
-    if space.isProxy(), challenge.previousFailureCount == 0, let user = proxy.url?.user {
-      let password = proxy.url?.password?.removingPercentEncoding ?? ""
-      return URLCredential(user: user, password: password, persistence: .none)
-    }
     if space.authenticationMethod == NSURLAuthenticationMethodClientCertificate {
       return try clientCertificates[host]?.credential()
     }

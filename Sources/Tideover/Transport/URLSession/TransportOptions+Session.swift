@@ -1,5 +1,9 @@
 import Foundation
 
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
 extension TransportOptions {
   /// Linux's URLSession would ignore these settings, and a security setting must never be ignored.
   func checkSupport(for origin: Origin) throws {
@@ -12,6 +16,11 @@ extension TransportOptions {
     }
     #endif
   }
+
+  #if !canImport(Security)
+  /// Linux's URLSession raises no TLS challenge.
+  func tlsCredential(for space: URLProtectionSpace) throws -> URLCredential? { nil }
+  #endif
 }
 
 extension Proxy {
