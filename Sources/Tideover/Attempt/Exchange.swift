@@ -142,6 +142,7 @@ final class Exchange: Sendable {
     var context = TransportContext(request: hop.request)
     context.maxBodyBytes = plan.maxBodyBytes
     context.timeout = plan.timeout
+    context.uploadFiles = plan.uploadFiles
     if let sink = plan.stages.sink { attach(sink, to: &hop, in: &context) }
     setConnectionRules(for: hop, in: &context)
     if let monitor = setting.monitor, let body = hop.request.body, body.isStreamed {
@@ -296,6 +297,8 @@ extension Exchange: StageAttempt {
 
 extension Exchange: RequestSupervisor {
   func moved(bytes: Int) { setting.supervisor.report(.moved(bytes: bytes)) }
+
+  func restartTimeout() { setting.supervisor.report(.progressed) }
 
   func confirmDeparture() throws {
     let record = record

@@ -31,12 +31,14 @@ final class Plan: Sendable {
   var idempotencyKey: String? { rare?.value.idempotencyKey }
   var stages: Stages { rare?.value.stages ?? Stages() }
   var cookies: (jar: CookieJar, owner: CookieJar.Owner)? { rare?.value.cookies }
+  var uploadFiles: UploadFileCache? { rare?.value.uploadFiles }
 
   /// What most commands lack, and so should not hold room for while they wait.
   private struct Rare {
     let idempotencyKey: String?
     let stages: Stages
     let cookies: (jar: CookieJar, owner: CookieJar.Owner)?
+    let uploadFiles: UploadFileCache?
   }
 
   private let rare: Box<Rare>?
@@ -45,8 +47,11 @@ final class Plan: Sendable {
     request: HTTPRequest, url: AbsoluteURL, options: CommandOptions, role: Role, timeout: Duration, maxBodyBytes: Int,
     idempotencyKey: String?, stages: Stages = Stages(), cookies: (jar: CookieJar, owner: CookieJar.Owner)? = nil
   ) {
-    let isPlain = idempotencyKey == nil && stages.isEmpty && cookies == nil
-    rare = isPlain ? nil : Box(Rare(idempotencyKey: idempotencyKey, stages: stages, cookies: cookies))
+    let uploadFiles = request.body?.hasFile == true ? UploadFileCache() : nil
+    let isPlain = idempotencyKey == nil && stages.isEmpty && cookies == nil && uploadFiles == nil
+    rare =
+      isPlain
+      ? nil : Box(Rare(idempotencyKey: idempotencyKey, stages: stages, cookies: cookies, uploadFiles: uploadFiles))
     self.request = request
     self.url = url
     self.options = options

@@ -33,9 +33,12 @@ public struct HTTPBody: Sendable, Hashable {
   public var count: Int { segments.reduce(0) { $0 + $1.count } }
 
   /// Whether it is sent piece by piece, with progress, and with a timeout that counts only stalls.
-  package var isStreamed: Bool {
-    count > 64 << 10 || segments.contains { if case .file = $0 { true } else { false } }
-  }
+  package var isStreamed: Bool { count > 64 << 10 || hasFile }
+
+  var hasFile: Bool { segments.contains { if case .file = $0 { true } else { false } } }
+
+  /// The file, if the body is one file and nothing else.
+  var plainFile: FileSnapshot? { if segments.count == 1, case .file(let file) = segments[0] { file } else { nil } }
 
   /// Raw bytes.
   public static func data(_ data: Data, contentType: String? = "application/octet-stream") -> HTTPBody {

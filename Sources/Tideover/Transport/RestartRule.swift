@@ -15,4 +15,10 @@ package protocol RequestSupervisor: AnyObject, Sendable {
 
   /// Throws if the request must no longer leave. Ask when connecting took long, since the device may have slept.
   func confirmDeparture() throws
+
+  /// The transport is busy with work on this device, which the attempt's timeout must not count.
+  func stopTimeout()
+
+  /// That work is done, and the attempt gets a whole timeout from now.
+  func restartTimeout()
 }

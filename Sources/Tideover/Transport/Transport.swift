@@ -88,6 +88,8 @@ public struct TransportContext: Sendable {
   package var reconnects: Bool { isLive && !isWrite }
   /// Set if the request is to open a WebSocket.
   package var socket: (any SocketClient)?
+  /// Set by a queue if the body has a file in it. It lasts for all the command's attempts.
+  var uploadFiles: UploadFileCache?
   /// Nil if the transport is used without a queue.
   package var supervisor: (any RequestSupervisor)?
 

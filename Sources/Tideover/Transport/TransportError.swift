@@ -103,6 +103,13 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
     error as? TransportError ?? TransportError(.storage, stage: stage, detail: "\(error)")
   }
 
+  /// Wraps what the supervisor has thrown to keep a request from leaving.
+  static func departureRefused(_ error: any Error) -> TransportError {
+    var reason = TransportError(.cancelled, stage: .notSent)
+    reason.refusal = error
+    return reason
+  }
+
   static func proxyRefusal(status: Int, stage: Stage) -> TransportError {
     TransportError(.invalidRequest, stage: stage, detail: "The proxy refused the connection with status \(status).")
   }

@@ -204,9 +204,7 @@ final class CurlTransfer: @unchecked Sendable {
       try supervisor?.confirmDeparture()
       return true
     } catch {
-      var reason = TransportError(.cancelled, stage: .notSent)
-      reason.refusal = error
-      abort(reason)
+      abort(.departureRefused(error))
       return false
     }
   }

@@ -41,7 +41,8 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
     _ session: URLSession, task: URLSessionTask, didSendBodyData bytesSent: Int64, totalBytesSent: Int64,
     totalBytesExpectedToSend: Int64
   ) {
-    exchange(for: task)?.sent(bytes: Int(bytesSent), total: Int(totalBytesSent))
+    let goesOn = exchange(for: task)?.sent(bytes: Int(clamping: bytesSent), total: Int(clamping: totalBytesSent))
+    if goesOn == false { task.cancel() }
   }
 
   func urlSession(

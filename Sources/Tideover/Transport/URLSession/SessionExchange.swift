@@ -28,6 +28,9 @@ final class SessionExchange: Sendable {
   let socket: SessionSocket?
   #endif
 
+  /// The body, unless it is in the request. A temporary file lasts for as long as it is held.
+  let upload: UploadFile?
+
   private let state: Locked<State> = Locked(State())
   private let onUpload: (@Sendable (Int) -> Void)?
   private let onMetrics: (@Sendable (TransportMetrics) -> Void)?
@@ -44,7 +47,11 @@ final class SessionExchange: Sendable {
   private let maxBodyBytes: Int
   private let maxHeaderBytes: Int
 
-  init(_ context: TransportContext, maxHeaderBytes: Int, didHear: @escaping @Sendable () -> Void) {
+  init(
+    _ context: TransportContext, uploading upload: UploadFile? = nil, maxHeaderBytes: Int,
+    didHear: @escaping @Sendable () -> Void
+  ) {
+    self.upload = upload
     self.didHear = didHear
     supervisor = context.supervisor
     isRepeatable = context.isRepeatable
@@ -84,10 +91,14 @@ final class SessionExchange: Sendable {
   }
 
   /// URLSession counts what it has handed to the system, which is the nearest that it has to what was acknowledged.
-  func sent(bytes: Int, total: Int) {
+  ///
+  /// Returns false if the task should stop.
+  func sent(bytes: Int, total: Int) -> Bool {
+    do { try upload?.checkUnchanged(stage: .sent) } catch { return refuse(.local(error, stage: .sent)) }
     state.withLock { $0.sentBytes = total }
     onUpload?(total)
     supervisor?.moved(bytes: bytes)
+    return true
   }
 
   /// Returns false if the task should stop.

@@ -55,7 +55,7 @@ public final class URLSessionTransport: Transport {
         .invalidRequest, stage: .notSent, detail: "On Linux, only CurlTransport carries a WebSocket.")
     }
     #endif
-    let upload = try checked.body.flatMap { $0.data == nil ? try UploadFile($0) : nil }
+    let upload = if let body = checked.body { try await context.uploadFile(for: body) } else { UploadFile?.none }
     if upload != nil {
       checked.body = nil
       checked.headers["Content-Length"] = nil
@@ -71,15 +71,13 @@ public final class URLSessionTransport: Transport {
 
     let origin = url.origin
     let managed = session(for: context, to: origin)
-    let exchange = SessionExchange(context, maxHeaderBytes: options.maxHeaderBytes) { [health = managed.health] in
+    let health = managed.health
+    let exchange = SessionExchange(context, uploading: upload, maxHeaderBytes: options.maxHeaderBytes) {
       health.withLock { $0.heard(from: origin, at: SystemClock.seconds) }
     }
     var failure: TransportError.Kind?
-    defer {
-      managed.health.withLock { $0.requestEnded(to: origin, failure: failure, at: SystemClock.seconds) }
-      withExtendedLifetime(upload) {}
-    }
-    let task = makeTask(for: request, uploading: upload, as: exchange, in: managed.session)
+    defer { health.withLock { $0.requestEnded(to: origin, failure: failure, at: SystemClock.seconds) } }
+    let task = makeTask(for: request, as: exchange, in: managed.session)
     do { return try await run(task, as: exchange, in: managed) } catch let error as TransportError {
       failure = error.kind
       throw error
@@ -111,13 +109,13 @@ public final class URLSessionTransport: Transport {
   }
 
   /// It uses the callback API, because the async one can deadlock on cancellation on Linux.
-  private func makeTask(
-    for request: URLRequest, uploading file: UploadFile?, as exchange: SessionExchange, in session: URLSession
-  ) -> URLSessionTask {
+  private func makeTask(for request: URLRequest, as exchange: SessionExchange, in session: URLSession) -> URLSessionTask
+  {
     #if canImport(Darwin)
     if let socket = exchange.socket { return socket.makeTask(for: request, in: session) }
     #endif
-    return file.map { session.uploadTask(with: request, fromFile: $0.url) } ?? session.dataTask(with: request)
+    return exchange.upload.map { session.uploadTask(with: request, fromFile: $0.url) }
+      ?? session.dataTask(with: request)
   }
 
   private func run(_ task: URLSessionTask, as exchange: SessionExchange, in managed: ManagedSession) async throws
