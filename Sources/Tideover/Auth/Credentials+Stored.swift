@@ -1,10 +1,19 @@
 import Foundation
 import TideoverSupport
 
+extension SecretSlot {
+  func loadCredentials() throws -> Credentials? { try read().map { try Credentials(stored: $0, place: place) } }
+
+  /// It reads what is there first, to keep the members that it does not know and to leave a newer format alone.
+  func saveCredentials(_ credentials: Credentials?) throws {
+    try replace(with: credentials?.stored(replacing: read(), place: place))
+  }
+}
+
 /// The stored form, version 1: a JSON object with OAuth 2's member names. Other members are kept.
 extension Credentials {
   init(stored data: Data, place: String) throws {
-    let members = try Self.members(of: data, place: place)
+    let members = try JSONValue.members(ofVersionOne: data, place: place)
     guard let members, let token = members["access_token"]?.text else {
       throw FileError("\(place) is not a JSON object with an access_token.")
     }
@@ -18,7 +27,7 @@ extension Credentials {
   }
 
   func stored(replacing old: Data?, place: String) throws -> Data {
-    var members = try old.flatMap { try Self.members(of: $0, place: place) } ?? [:]
+    var members = try old.flatMap { try JSONValue.members(ofVersionOne: $0, place: place) } ?? [:]
     if members["account"]?.text ?? "" != account { members = [:] }
     members["format_version"] = .number(1)
     members["account"] = account.isEmpty ? nil : .string(account)
@@ -29,13 +38,5 @@ extension Credentials {
     members["expires_at"] = end.map { .number(Decimal($0)) }
     members["lifetime"] = lifetime.flatMap { Int(exactly: $0.seconds.rounded()) }.map { .number(Decimal($0)) }
     return try JSONEncoder.sorted().encode(members) + [0x0A]
-  }
-
-  private static func members(of data: Data, place: String) throws -> [String: JSONValue]? {
-    let members = JSONValue(HTTPResponse(status: 200, body: data).utf8Body)?.members
-    guard members?["format_version"] ?? .number(1) == .number(1) else {
-      throw FileError("\(place) was written by a newer version, and is left as it is.")
-    }
-    return members
   }
 }

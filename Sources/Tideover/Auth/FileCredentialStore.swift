@@ -8,12 +8,8 @@ public struct FileCredentialStore: CredentialStore {
   public init(_ file: URL) { self.file = PrivateFile(url: file, maxBytes: 1 << 20) }
 
   /// The file's credentials, or nil if there is no file.
-  public func load() throws -> Credentials? {
-    try file.read().map { try Credentials(stored: $0, place: file.url.path) }
-  }
+  public func load() throws -> Credentials? { try file.loadCredentials() }
 
   /// Replaces the file, or removes it.
-  public func save(_ credentials: Credentials?) throws {
-    try file.replace(with: credentials?.stored(replacing: file.read(), place: file.url.path))
-  }
+  public func save(_ credentials: Credentials?) throws { try file.saveCredentials(credentials) }
 }

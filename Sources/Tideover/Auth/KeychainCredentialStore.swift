@@ -1,8 +1,6 @@
 #if canImport(Security)
 /// Keeps credentials in the Keychain, on this device only, readable after its first unlock.
 public struct KeychainCredentialStore: CredentialStore {
-  private static let place: String = "The Keychain item"
-
   private let item: KeychainItem
 
   /// Makes a store for one item, which `accessGroup` can share with the app's extensions.
@@ -11,11 +9,9 @@ public struct KeychainCredentialStore: CredentialStore {
   }
 
   /// The item's credentials, or nil if there is no item.
-  public func load() throws -> Credentials? { try item.read().map { try Credentials(stored: $0, place: Self.place) } }
+  public func load() throws -> Credentials? { try item.loadCredentials() }
 
   /// Replaces the item, or removes it.
-  public func save(_ credentials: Credentials?) throws {
-    try item.replace(with: credentials?.stored(replacing: nil, place: Self.place))
-  }
+  public func save(_ credentials: Credentials?) throws { try item.saveCredentials(credentials) }
 }
 #endif

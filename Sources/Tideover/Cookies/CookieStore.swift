@@ -22,7 +22,7 @@ public struct FileCookieStore: CookieStore {
   public func load() throws -> Data? { try file.read() }
 
   /// Replaces the file, or removes it.
-  public func save(_ data: Data?) throws { try file.replace(with: data) }
+  public func save(_ data: Data?) throws { try file.saveCookies(data) }
 }
 
 #if canImport(Security)
@@ -39,6 +39,6 @@ public struct KeychainCookieStore: CookieStore {
   public func load() throws -> Data? { try item.read() }
 
   /// Replaces the item, or removes it.
-  public func save(_ data: Data?) throws { try item.replace(with: data) }
+  public func save(_ data: Data?) throws { try item.saveCookies(data) }
 }
 #endif

@@ -11,7 +11,7 @@ struct StoredCookies: Codable, Equatable, Sendable {
 
   private var formatVersion: Int = 1
 
-  private enum CodingKeys: String, CodingKey {
+  fileprivate enum CodingKeys: String, CodingKey {
     case cookies, account
     case accountCookies = "account_cookies"
     case formatVersion = "format_version"
@@ -21,9 +21,7 @@ struct StoredCookies: Codable, Equatable, Sendable {
 
   init(_ data: Data) throws {
     let json = HTTPResponse(status: 200, body: data).utf8Body
-    guard JSONValue(json)?["format_version"] ?? .number(1) == .number(1) else {
-      throw FileError("The stored cookies were written by a newer version, and are left as they are.")
-    }
+    _ = try JSONValue.members(ofVersionOne: data, place: "The cookie store")
     guard let stored = try? JSONDecoder().decode(Self.self, from: json) else {
       throw FileError("The stored cookies are damaged. CookieJar.removeAll() clears them.")
     }
@@ -34,5 +32,19 @@ struct StoredCookies: Codable, Equatable, Sendable {
   func encoded() throws -> Data? {
     guard !cookies.isEmpty || !accountCookies.isEmpty else { return nil }
     return try JSONEncoder.sorted().encode(self) + [0x0A]
+  }
+}
+
+extension SecretSlot {
+  /// It reads what is there first, to keep the members that it does not know and to leave a newer format alone.
+  func saveCookies(_ data: Data?) throws {
+    guard let data else { return try replace(with: nil) }
+    let old = try read().flatMap { try JSONValue.members(ofVersionOne: $0, place: place) } ?? [:]
+    let unknown = old.filter { StoredCookies.CodingKeys(rawValue: $0.key) == nil }
+    // Unknown members may belong to the account, so they are not handed on to another.
+    guard !unknown.isEmpty, let new = JSONValue(data)?.members, new["account"] == old["account"] else {
+      return try replace(with: data)
+    }
+    try replace(with: JSONEncoder.sorted().encode(unknown.merging(new) { $1 }) + [0x0A])
   }
 }

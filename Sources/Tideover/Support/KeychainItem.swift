@@ -3,10 +3,11 @@ import Foundation
 import Security
 
 /// One item in the Keychain, kept on this device only, and readable after its first unlock.
-struct KeychainItem: Sendable {
+struct KeychainItem: SecretSlot {
   let service: String
   let name: String
   let accessGroup: String?
+  let place: String = "The Keychain item"
 
   /// Returns nil if there is no item.
   func read() throws -> Data? {

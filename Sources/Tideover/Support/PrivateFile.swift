@@ -2,10 +2,12 @@ import Foundation
 import TideoverSupport
 
 /// A small file that only its owner can read, and that is replaced atomically.
-struct PrivateFile: Sendable {
+struct PrivateFile: SecretSlot {
   let url: URL
   /// No more than this is read.
   let maxBytes: Int
+
+  var place: String { url.path }
 
   /// Returns nil if there is no file.
   func read() throws -> Data? {
