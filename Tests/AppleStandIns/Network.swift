@@ -14,6 +14,13 @@ public struct NWPath: Sendable {
     case satisfied, unsatisfied, requiresConnection
   }
 
+  @available(iOS 14.2, macOS 11, tvOS 14.2, watchOS 7.1, visionOS 1, *)
+  public enum UnsatisfiedReason: Sendable {
+    case notAvailable, cellularDenied, wifiDenied, localNetworkDenied
+  }
+
+  @available(iOS 14.2, macOS 11, tvOS 14.2, watchOS 7.1, visionOS 1, *)
+  public var unsatisfiedReason: UnsatisfiedReason { fatalError() }
   public let status: Status
   public let isExpensive: Bool
   public let isConstrained: Bool

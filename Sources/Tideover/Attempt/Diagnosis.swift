@@ -48,6 +48,18 @@ struct Diagnosis: Sendable {
     return diagnosis
   }
 
+  /// Names the setting that the monitor blames, if this is a failure to connect that the setting explains.
+  mutating func explain(by restriction: NetworkStatus.Restriction?, origin: Origin) {
+    guard let restriction, cause == .unreachable, !origin.isLoopback else { return }
+    // A refusal is an answer from somewhere, and the request's own path knows better than the monitor.
+    guard var error = failure.underlying as? TransportError, error.kind != .refused, error.restriction == nil else {
+      return
+    }
+    error.restriction = restriction
+    failure.underlying = error
+    failure.message = restriction.message
+  }
+
   /// Whether it was this device that ended the attempt.
   var wasCutShort: Bool { interruption != nil || transportKind == .cancelled }
 

@@ -15,6 +15,10 @@ final class PathMonitor: Sendable {
       var status = NetworkStatus(interface: path.status == .unsatisfied ? nil : kind)
       status.isExpensive = path.isExpensive
       status.isConstrained = path.isConstrained
+      let restrictions: [NWPath.UnsatisfiedReason: NetworkStatus.Restriction] = [
+        .cellularDenied: .cellularDenied, .wifiDenied: .wifiDenied, .localNetworkDenied: .localNetworkDenied,
+      ]
+      status.restriction = status.isOnline ? nil : restrictions[path.unsatisfiedReason]
       report(status)
     }
     monitor.start(queue: DispatchQueue(label: "tideover.connectivity"))

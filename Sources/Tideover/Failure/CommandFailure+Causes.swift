@@ -9,8 +9,12 @@ extension CommandFailure {
       .networkDeclined: .networkDeclined,
     ]
     let detail = error.detail.isEmpty ? nil : error.description
-    self.init(kinds[error.kind] ?? .connectionLost, detail: detail, underlying: error)
+    self.init(
+      kinds[error.kind] ?? .connectionLost, message: error.restriction?.message, detail: detail, underlying: error)
   }
+
+  /// The setting that kept the request off the network, if one did. The ``message`` then names it.
+  public var restriction: NetworkStatus.Restriction? { (underlying as? TransportError)?.restriction }
 
   /// A failure that wraps an error from the app's own code.
   package init(_ kind: Kind, wrapping error: any Error) {

@@ -285,7 +285,8 @@ struct Scheduler {
     case .success(let output):
       append(trouble.attemptSucceeded(attempt, running, &admission, at: now))
       follow(record.life.attemptSucceeded(output), for: record)
-    case .failure(let diagnosis):
+    case .failure(var diagnosis):
+      diagnosis.explain(by: trouble.origins.network.status.restriction, origin: record.life.spec.url.origin)
       let isBlameless = record.life.isBlameless(diagnosis, at: time)
       let blame = trouble.attemptFailed(attempt, running, isBlameless ? nil : diagnosis, admission, &backoff, at: time)
       if diagnosis.acceptsCredentials { append(trouble.credentialsAccepted(attempt)) }

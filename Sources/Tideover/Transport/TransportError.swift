@@ -67,6 +67,8 @@ public struct TransportError: Error, Sendable, CustomStringConvertible {
   public var domain: String = "Tideover"
   /// The number of the error within ``domain``.
   public var code: Int = 0
+  /// The setting that kept the request off the network, if the transport knows of one.
+  public var restriction: NetworkStatus.Restriction?
   /// What the supervisor threw, if that is why the request did not leave.
   var refusal: (any Error)?
 

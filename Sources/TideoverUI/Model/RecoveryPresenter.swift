@@ -148,10 +148,20 @@ public final class RecoveryPresenter: PresentationModel {
       for await count in incident.waitingCounts where count > 0 { self?.stack[id]?.setWaiting(count, wording) }
     }
     tasks[id] = [counting.registration]
+    if incident.kind == .offline { tasks[id]?.append(followRestriction(inBanner: id)) }
     answer.whenResolved { [weak self, tracker = recovery.tracker] _ in
       tracker.startOnMainActor { [self] in self?.remove(id) }
     }
     return answer
+  }
+
+  /// The reason for being offline can change while the banner is up, as when a cellular signal returns.
+  private func followRestriction(inBanner id: Int) -> Registration {
+    Task { [weak self, wording, statuses = recovery.connectivity.updates] in
+      for await status in statuses.dropFirst() where !status.isOnline {
+        self?.stack[id]?.message = wording[status.restriction.map(Wording.Phrase.restriction) ?? .offlineMessage]
+      }
+    }.registration
   }
 
   private func show(_ failure: CommandFailure) {

@@ -50,8 +50,10 @@ extension RecoveryPrompt {
         (.uncertainTitle, .uncertainMessage, [(.applied, .applied), (.sendAgain, .notApplied), (.dismiss, .cancel)])
       default: (.serverTitle, incident.round > 1 ? .serverAgain : .serverMessage, [(.retry, .retry), cancel])
       }
+    let restriction = incident.kind == .offline || incident.kind == .server ? incident.failure.restriction : nil
     self.init(
-      id: id, kind: incident.kind, title: wording[title], message: wording[message],
+      id: id, kind: incident.kind, title: wording[restriction == .localNetworkDenied ? .serverTitle : title],
+      message: wording[restriction.map(Wording.Phrase.restriction) ?? message],
       actions: buttons.map { Action(title: wording[$0], isCancel: $1 == buttons.last?.1, answer: $1) },
       asksForPassword: incident.kind == .auth && !usesBrowser, origin: incident.origin,
       didFail: incident.isPasswordRejected)

@@ -69,6 +69,12 @@ public struct Wording: Sendable {
 
     /// The message for a failure that the server has not put in its own words, under `failure.` and the kind's name.
     public static func failure(_ kind: CommandFailure.Kind) -> Phrase { Phrase("failure.\(kind)", kind.message) }
+
+    /// The message that names a setting which keeps the app off the network, under `restriction.` and the restriction's
+    /// name.
+    public static func restriction(_ restriction: NetworkStatus.Restriction) -> Phrase {
+      Phrase("restriction.\(restriction)", restriction.message)
+    }
   }
 
   /// Where the strings table is.
@@ -85,9 +91,10 @@ public struct Wording: Sendable {
     set { replacements[phrase] = newValue }
   }
 
-  /// The server's own words if it gave some, and otherwise the phrase for the failure's kind.
+  /// The server's own words if it gave some, and otherwise the phrase for the failure's restriction or kind.
   public func message(for failure: CommandFailure) -> String {
-    failure.message == failure.kind.message ? self[.failure(failure.kind)] : failure.message
+    if let restriction = failure.restriction { return self[.restriction(restriction)] }
+    return failure.message == failure.kind.message ? self[.failure(failure.kind)] : failure.message
   }
 
   /// Such as "Updated 5 min ago".

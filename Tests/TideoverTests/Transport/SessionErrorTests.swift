@@ -48,6 +48,21 @@ struct SessionErrorTests {
     #expect(result.stage == .notSent)
   }
 
+  @Test(
+    arguments: [
+      ("unsatisfied (Local network prohibited), interface: en0[802.11], ipv4, uses wifi", .localNetworkDenied),
+      ("unsatisfied (Denied over cellular interface), interface: pdp_ip0[lte]", .cellularDenied),
+      ("unsatisfied (Denied over Wi-Fi interface), interface: en0[802.11]", .wifiDenied),
+      ("unsatisfied (No network route)", nil),
+    ] as [(String, NetworkStatus.Restriction?)])
+  func theRequestsOwnPathNamesTheSetting(path: String, restriction: NetworkStatus.Restriction?) {
+    let code = NSURLErrorNotConnectedToInternet
+    let beneath = NSError(domain: "kCFErrorDomainCFNetwork", code: code, userInfo: ["_NSURLErrorNWPathKey": path])
+    let result = TransportError(session: error(code, beneath: beneath), stage: .sent, isWrite: false)
+    #expect(result.kind == .noNetwork)
+    #expect(result.restriction == restriction)
+  }
+
   @Test func aBadCertificateStaysFinalWhateverIsBeneathIt() {
     let untrusted = error(NSURLErrorServerCertificateUntrusted, streamInfo(domain: 3, code: -9806))
     #expect(TransportError(session: untrusted, stage: .sent, isWrite: false).kind == .tls)

@@ -10,6 +10,11 @@ extension NSError {
   /// `errSSLClosedGraceful`, `errSSLClosedAbort` and `errSSLClosedNoNotify`.
   private static let tlsClosedCodes: Set<Int> = [-9805, -9806, -9816]
   private static let posixClosedCodes: Set<Int> = [Int(ECONNRESET), Int(EPIPE)]
+  /// How a path describes the reasons that `NWPath.UnsatisfiedReason` has names for.
+  private static let restrictionsByWords: [(words: String, restriction: NetworkStatus.Restriction)] = [
+    ("Local network prohibited", .localNetworkDenied), ("Denied over cellular", .cellularDenied),
+    ("Denied over Wi-Fi", .wifiDenied),
+  ]
   /// URLSession's errors are two or three deep. The limit ends a chain that leads back to itself.
   private static let maxDepth: Int = 8
 
@@ -23,6 +28,13 @@ extension NSError {
 
   /// Whether there is a network, but the request or its session may not use it. Linux lacks the key's constant.
   var showsUnsuitableNetwork: Bool { chain.contains { $0.userInfo["NSURLErrorNetworkUnavailableReasonKey"] != nil } }
+
+  /// The setting that blocked this request's own path. The monitor's path leads to the internet, and so says nothing
+  /// about a host on the local network (TN3179).
+  var restriction: NetworkStatus.Restriction? {
+    let paths = chain.compactMap { $0.userInfo["_NSURLErrorNWPathKey"] }.map { "\($0)" }
+    return Self.restrictionsByWords.first { words, _ in paths.contains { $0.contains(words) } }?.restriction
+  }
 
   /// This error and those beneath it.
   private var chain: [NSError] {

@@ -20,6 +20,7 @@ extension TransportError {
     self.init(kind, stage: neverConnected ? .notSent : stage, detail: error.localizedDescription)
     domain = error.domain
     code = error.code
+    if kind != .networkDeclined { restriction = error.restriction }
   }
 
   private static let sessionKinds: [Int: Kind] = [
