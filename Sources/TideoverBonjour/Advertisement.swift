@@ -7,6 +7,8 @@ public final class Advertisement: Sendable {
   private let advertiser: Advertiser
 
   /// Starts advertising, and returns once a name is established. It throws ``BonjourError``.
+  ///
+  /// If the app is denied the local network, it keeps trying for 30 s, since the user may not have answered yet.
   public init(name: String, type: String, port: Int, txt: TXTRecord = [:]) async throws {
     let type = try ServiceType(type, isStrict: true)
     guard let number = UInt16(exactly: port), number > 0 else {
@@ -29,7 +31,8 @@ public final class Advertisement: Sendable {
   /// The name now and after each rename. It ends when the advertising does.
   public var names: AsyncStream<String> { advertiser.name.updates { $0 } }
 
-  /// Why the advertising ended by itself, as when local-network access is withdrawn.
+  /// Why the advertising ended by itself. A loss of local network access does not end it: see
+  /// ``Bonjour/waitsForPermission``.
   public var failure: BonjourError? { advertiser.failure.current }
 
   /// Replaces the TXT record.

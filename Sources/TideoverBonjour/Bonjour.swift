@@ -7,6 +7,16 @@ import Tideover
 /// for try await changes in Bonjour.browse("_http._tcp") { show(changes.all) }
 /// ```
 public enum Bonjour {
+  /// Whether anything here is waiting for the user to allow the app on the local network: now, and after each change.
+  ///
+  /// Browsing, watching and advertising go on by themselves once it is allowed. Meanwhile, tell the user why nothing is
+  /// found. It is also true while the system's alert is on screen.
+  ///
+  /// ```swift
+  /// for await isWaiting in Bonjour.waitsForPermission { settingsHint.isHidden = !isWaiting }
+  /// ```
+  public static var waitsForPermission: AsyncStream<Bool> { Daemon.current.isDenied.updates { $0 } }
+
   /// The services of one type, in settled batches, for as long as the sequence is read.
   public static func browse(_ type: String, in domain: String = "local.") -> AsyncThrowingStream<
     BonjourChanges<BonjourService>, any Error
@@ -29,6 +39,8 @@ public enum Bonjour {
   }
 
   /// Finds a service's host, port, addresses and TXT record.
+  ///
+  /// If the app is denied the local network, it keeps trying, and throws `localNetworkDenied` when its time is up.
   public static func resolve(_ service: BonjourService, timeout: Duration = .seconds(5)) async throws
     -> ResolvedService
   {
@@ -54,7 +66,9 @@ public enum Bonjour {
             let resolved = try await resolve(service)
             if resolved != last { continuation.yield(resolved) }
             last = resolved
-          } catch let error as BonjourError where error.kind == .timeout || (error.kind == .noDaemon && hasDaemon) {}
+          } catch let error as BonjourError where error.kind == .timeout || error.mayPass {
+            if error.kind == .noDaemon, !hasDaemon { throw error }
+          }
           hasDaemon = true
         }
       } catch {

@@ -31,6 +31,9 @@ public struct BonjourError: Error, Sendable, CustomStringConvertible, LocalizedE
   /// The same as ``description``.
   public var errorDescription: String? { description }
 
+  private static let policyDeniedCode: Int32 = -65570
+  static let denial: BonjourError = BonjourError(code: policyDeniedCode)
+
   init(_ kind: Kind, _ description: String) {
     self.kind = kind
     self.description = description
@@ -44,7 +47,7 @@ public struct BonjourError: Error, Sendable, CustomStringConvertible, LocalizedE
         .noDaemon,
         "The mDNS daemon is not running. On Linux, install avahi-daemon and dbus, and start both "
           + "(systemctl start avahi-daemon).")
-    case -65570:  // PolicyDenied
+    case Self.policyDeniedCode:
       self.init(.localNetworkDenied, "Access to the local network is not allowed. It can be turned on in Settings.")
     case -65555:  // NoAuth
       self.init(.typeNotDeclared, "The service type must be listed under NSBonjourServices in the app's Info.plist.")
@@ -54,5 +57,7 @@ public struct BonjourError: Error, Sendable, CustomStringConvertible, LocalizedE
     self.code = Int(code)
   }
 
+  /// Whether the same request may work later.
+  var mayPass: Bool { kind == .noDaemon || kind == .localNetworkDenied }
   var isNameConflict: Bool { code == -65548 }
 }

@@ -6,10 +6,14 @@ import TideoverSupport
 ///
 /// `@unchecked Sendable`: its variables are touched only on the daemon's queue.
 final class Advertiser: @unchecked Sendable {
+  /// How many of the daemon's permission intervals a new advertisement waits for the user to answer the system's alert.
+  private static let intervalsToAnswer: Double = 30
+
   let established: Promise<Void> = Promise()
   let name: LiveValue<String>
   let failure: Locked<BonjourError?> = Locked(nil)
 
+  private let daemon: Daemon = Daemon.current
   private let wantedName: String
   private var offer: Offer
   private var conflicts: Int = 0
@@ -22,7 +26,21 @@ final class Advertiser: @unchecked Sendable {
   }
 
   func start() {
-    let subscription = Subscription(.register(offer)) { [self] in handle($0) }
+    register()
+    giveUpIfDenied()
+  }
+
+  /// The caller is waiting for a name, so a denial that lasts has to be thrown in the end.
+  private func giveUpIfDenied() {
+    let patience = daemon.permissionInterval * Self.intervalsToAnswer
+    DaemonOperation.queue.asyncAfter(deadline: .now() + patience) { [weak self] in
+      guard let self, established.result == nil else { return }
+      if daemon.isDenied.value { handle(.failed(.denial)) } else { giveUpIfDenied() }
+    }
+  }
+
+  private func register() {
+    let subscription = Subscription(.register(offer), on: daemon) { [self] in handle($0) }
     self.subscription = subscription
     subscription.start()
   }
@@ -61,7 +79,7 @@ final class Advertiser: @unchecked Sendable {
       // Avahi renames after a conflict with another host, but not after one with another program on this one.
       conflicts += 1
       offer.name = Self.numbered(wantedName, conflicts + 1)
-      start()
+      register()
     case .failed(let error):
       failure.exchange(error)
       established.resolve(.failure(error))

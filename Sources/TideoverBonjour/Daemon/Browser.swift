@@ -29,8 +29,8 @@ final class Browser<Element: Sendable & Hashable>: @unchecked Sendable {
     do {
       let request = try request()
       let browser = Browser(output, always: always)
-      DaemonOperation.queue.async {
-        browser.subscription = Subscription(request) { browser.handle($0, element) }
+      DaemonOperation.queue.async { [daemon = Daemon.current] in
+        browser.subscription = Subscription(request, on: daemon) { browser.handle($0, element) }
         browser.subscription?.start()
         browser.changed()
       }

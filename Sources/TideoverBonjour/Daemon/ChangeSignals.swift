@@ -10,6 +10,7 @@ final class ChangeSignals: @unchecked Sendable {
   private static let maxSubscribed: Int = 32
   private static let subscribedCount: Locked<Int> = Locked(0)
 
+  private let daemon: Daemon = Daemon.current
   private let fullName: String
   private let output: AsyncStream<Void>.Continuation
   private var subscriptions: [Subscription] = []
@@ -33,7 +34,7 @@ final class ChangeSignals: @unchecked Sendable {
     if subscriptions.isEmpty, Self.subscribedCount.current < Self.maxSubscribed {
       Self.subscribedCount.withLock { $0 += 1 }
       subscriptions = [RecordType.service, .text].map { type in
-        Subscription(.records(name: fullName, type: type)) { [output] _ in output.yield() }
+        Subscription(.records(name: fullName, type: type), on: daemon) { [output] _ in output.yield() }
       }
       for subscription in subscriptions { subscription.start() }
     }

@@ -40,7 +40,7 @@ struct DaemonReply {
 /// One running `dns_sd` call. It is the only user of that API.
 ///
 /// `@unchecked Sendable`: it is touched only on `queue`.
-final class DaemonOperation: @unchecked Sendable {
+final class DaemonOperation: RunningRequest, @unchecked Sendable {
   /// Avahi's calls block on D-Bus, and none may run beside another on the same reference.
   static let queue: DispatchQueue = {
     #if os(Linux)

@@ -14,6 +14,7 @@ final class Resolver: @unchecked Sendable {
 
   let result: Promise<ResolvedService> = Promise()
 
+  private let daemon: Daemon = Daemon.current
   private let service: BonjourService
   private let fullName: String
   private var subscriptions: [RecordType: Subscription] = [:]
@@ -39,7 +40,8 @@ final class Resolver: @unchecked Sendable {
     DaemonOperation.queue.asyncAfter(deadline: .now() + min(timeout.seconds, 1e9)) { [weak self] in
       guard let self else { return }
       let name = service.name.debugDescription
-      let error = BonjourError(.timeout, "The service \(name) did not answer in \(timeout.seconds) s.")
+      let silence = BonjourError(.timeout, "The service \(name) did not answer in \(timeout.seconds) s.")
+      let error = daemon.isDenied.value ? .denial : silence
       finish(best.map { .success($0) } ?? .failure(error))
     }
   }
@@ -59,7 +61,7 @@ final class Resolver: @unchecked Sendable {
 
   private func query(_ types: [RecordType], of name: String) {
     for type in types where result.result == nil {
-      let subscription = Subscription(.records(name: name, type: type)) { [self] in handle($0, type) }
+      let subscription = Subscription(.records(name: name, type: type), on: daemon) { [self] in handle($0, type) }
       subscriptions.updateValue(subscription, forKey: type)?.stop()
       subscription.start()
     }

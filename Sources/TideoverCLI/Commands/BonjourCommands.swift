@@ -75,6 +75,12 @@ extension Subcommand {
     async throws -> ExitStatus
   {
     let task = Task(operation: body)
+    let hint = Task {
+      for await isWaiting in Bonjour.waitsForPermission where isWaiting {
+        Console.note("tide: Waiting for access to the local network. It can be turned on in Settings.")
+      }
+    }
+    defer { hint.cancel() }
     let interrupts = Interrupts { task.cancel() }
     let timer = limit.map { limit in task.cancel(after: limit) }
     defer { withExtendedLifetime(interrupts) { timer?.cancel() } }
