@@ -23,6 +23,11 @@ public final class ImageLoader: Sendable {
     public var retryInterval: Duration = .seconds(60)
     /// How long before a URL that the server refused is tried again.
     public var deadLinkInterval: Duration = .seconds(600)
+
+    /// Where warnings that memory is short come from. A test puts its own here.
+    var observeMemoryPressure: @Sendable (@escaping @Sendable () -> Void) -> Registration? = {
+      MemoryPressure.observe($0)
+    }
   }
 
   private struct State {
@@ -61,7 +66,8 @@ public final class ImageLoader: Sendable {
     let credentials = authenticator?.observeCredentials { [weak self] in
       self?.update { $0.retry(at: $1, allButDeadLinks: true) }
     }
-    state.withLock { $0.registrations = [network, account, credentials].compactMap { $0 } }
+    let pressure = configuration.observeMemoryPressure { [weak self] in self?.removeAllFromMemory() }
+    state.withLock { $0.registrations = [network, account, credentials, pressure].compactMap { $0 } }
   }
 
   /// The image if it is in memory. This starts no task and copies no pixels.
@@ -90,7 +96,7 @@ public final class ImageLoader: Sendable {
   /// The decoded bytes in memory.
   public var memoryBytes: Int { state.withLock { $0.table.memory.byteCount } }
 
-  /// Empties the memory cache, as on a memory warning.
+  /// Empties the memory cache. On Apple platforms the loader does this by itself when the system is short of memory.
   public func removeAllFromMemory() { state.withLock { $0.table.memory = MemoryCache(limit: $0.table.memory.limit) } }
 
   private func subscribe(to request: ImageRequest, _ receive: LoadTable.Receiver?) -> Registration {

@@ -3,6 +3,7 @@ import Foundation
 import TestSupport
 import Testing
 import TideoverCache
+import TideoverSupport
 import TideoverTesting
 
 @testable import Tideover
@@ -55,6 +56,18 @@ struct LoaderTests {
     binding.request = row(1)
     #expect(shown.last == 1)
     #expect(harness.paths.sorted() == ["/1", "/2"])
+  }
+
+  @Test func aMemoryWarningEmptiesTheMemoryAndSparesWhatIsOnScreen() async throws {
+    let warnings = Broadcast<Void>()
+    let loader = ImageLoader(queue: harness.makeQueue()) { $0.observeMemoryPressure = { warnings.observe($0) } }
+    let binding = cell(loader, row(1))
+    try await eventually { binding.thumbnail != nil }
+    #expect(loader.memoryBytes > 0)
+    warnings.send(())
+    #expect(loader.memoryBytes == 0)
+    #expect(binding.thumbnail?.number == 1)
+    #expect(try await loader.thumbnail(for: row(1)).number == 1)
   }
 
   @Test func aSharedLoadGoesOnUntilItsLastRowLeaves() async throws {
