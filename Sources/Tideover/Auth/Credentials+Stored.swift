@@ -34,9 +34,9 @@ extension Credentials {
     members["token_type"] = .string(scheme)
     members["access_token"] = .string(token)
     members["refresh_token"] = refreshToken.map(JSONValue.string)
-    let end = expiresAt.flatMap { Int(exactly: $0.timeIntervalSince1970.rounded()) }
+    let end = expiresAt.flatMap { Int64(exactly: $0.timeIntervalSince1970.rounded()) }
     members["expires_at"] = end.map { .number(Decimal($0)) }
-    members["lifetime"] = lifetime.flatMap { Int(exactly: $0.seconds.rounded()) }.map { .number(Decimal($0)) }
+    members["lifetime"] = lifetime.flatMap { Int64(exactly: $0.seconds.rounded()) }.map { .number(Decimal($0)) }
     return try JSONEncoder.sorted().encode(members) + [0x0A]
   }
 }

@@ -57,7 +57,7 @@ struct Cookie: Codable, Equatable, Sendable {
   /// Linux's Foundation ignores `Max-Age`, and takes a missing path for the root.
   private mutating func correct(by line: String, from url: AbsoluteURL, at now: Date) {
     let attributes = HeaderList.items(in: String(line.drop { $0 != ";" }), separator: ";")
-    if let seconds = attributes.last(where: { $0.name == "max-age" })?.value.flatMap(Int.init) {
+    if let seconds = attributes.last(where: { $0.name == "max-age" })?.value.flatMap({ Int64($0) }) {
       expiresAt = seconds > 0 ? now.timeIntervalSince1970 + Double(seconds) : 0
     }
     guard attributes.last(where: { $0.name == "path" })?.value?.hasPrefix("/") != true else { return }

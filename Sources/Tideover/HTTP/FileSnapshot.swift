@@ -23,8 +23,9 @@ struct FileSnapshot: Sendable, Hashable {
     #else
     let time = status.st_mtim
     #endif
+    guard let size = Int(exactly: status.st_size) else { throw FileError("\(file.path) is too large for this device.") }
     path = file.path
-    size = Int(status.st_size)
+    self.size = size
     inode = UInt64(status.st_ino)
     modified = [time.tv_sec, time.tv_nsec]
   }

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// The content of a request, which is the same bytes on every attempt.
 public struct HTTPBody: Sendable, Hashable {
@@ -30,7 +31,7 @@ public struct HTTPBody: Sendable, Hashable {
   }
 
   /// The size in bytes.
-  public var count: Int { segments.reduce(0) { $0 + $1.count } }
+  public var count: Int { segments.reduce(0) { $0.addingUpToMax($1.count) } }
 
   /// Whether it is sent piece by piece, with progress, and with a timeout that counts only stalls.
   package var isStreamed: Bool { count > 64 << 10 || hasFile }

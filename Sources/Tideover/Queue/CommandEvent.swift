@@ -40,7 +40,7 @@ public struct CommandEvent: Sendable, CustomStringConvertible {
   public var description: String {
     let parts = [
       "#\(id) \(kind)", request, attempt.map { "attempt \($0)" }, status.map { "status \($0)" },
-      duration.map { "\(Int($0.seconds * 1000)) ms" }, error.map { "\($0)" },
+      duration.map { "\(Int64($0.seconds * 1000)) ms" }, error.map { "\($0)" },
     ]
     return parts.compactMap { $0 }.joined(separator: ", ")
   }

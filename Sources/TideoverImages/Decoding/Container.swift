@@ -91,9 +91,12 @@ struct Container {
 }
 
 extension Slice<UnsafeRawBufferPointer> {
-  /// Bytes past the end are left out.
+  /// Bytes past the end are left out. A larger number than any image needs is cut down, so that sums of a few stay
+  /// within the 32 bits of an `Int` on watchOS.
   fileprivate func number(at offset: Int, bytes: Int, isLittleEndian: Bool = false) -> Int {
     let field = dropFirst(offset).prefix(bytes)
-    return isLittleEndian ? field.reversed().reduce(0) { $0 << 8 | Int($1) } : field.reduce(0) { $0 << 8 | Int($1) }
+    let append = { (number: UInt32, byte: UInt8) in number << 8 | UInt32(byte) }
+    let number = isLittleEndian ? field.reversed().reduce(0, append) : field.reduce(0, append)
+    return Int(Swift.min(number, 1 << 30))
   }
 }

@@ -99,7 +99,7 @@ public struct Wording: Sendable {
 
   /// Such as "Updated 5 min ago".
   public func text(forAge age: Duration) -> String {
-    switch Int(age.components.seconds) / 60 {
+    switch Int(clamping: age.components.seconds / 60) {
     case ..<1: self[.ageNow]
     case let minutes where minutes < 60: text(.ageMinutes, count: minutes)
     case let minutes where minutes < 48 * 60: text(.ageHours, count: minutes / 60)

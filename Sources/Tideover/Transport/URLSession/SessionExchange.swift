@@ -138,7 +138,7 @@ final class SessionExchange: Sendable {
     didHear()
     if sink == nil { supervisor?.moved(bytes: data.count) }
     let (usesSink, fits) = state.withLock { state in
-      state.receivedBytes += data.count
+      state.receivedBytes = state.receivedBytes.addingUpToMax(data.count)
       let fits = state.refusal == nil && (state.usesSink || state.receivedBytes <= maxBodyBytes)
       if fits, !state.usesSink { state.response?.body.append(data) }
       return (state.usesSink, fits)
@@ -211,7 +211,9 @@ final class SessionExchange: Sendable {
     let hasPlainBody =
       !state.endsAtHead && method != .head && response.status != 204 && response.status != 304
       && !response.headers.contains("Content-Encoding") && !response.headers.contains("Transfer-Encoding")
-    if hasPlainBody, let length = response.headers["Content-Length"].flatMap(Int.init), state.receivedBytes < length {
+    if hasPlainBody, let length = response.headers["Content-Length"].flatMap({ Int64($0) }),
+      state.receivedBytes < Int(clamping: length)
+    {
       throw TransportError.damaged("The body was cut short.")
     }
     return response

@@ -41,7 +41,7 @@ extension TransactionTimes {
       connectStart: metrics.connectStartDate, connectEnd: metrics.connectEndDate,
       tlsStart: metrics.secureConnectionStartDate, tlsEnd: metrics.secureConnectionEndDate,
       protocolName: metrics.networkProtocolName, isReused: metrics.isReusedConnection,
-      receivedBytes: Int(metrics.countOfResponseBodyBytesReceived))
+      receivedBytes: Int(clamping: metrics.countOfResponseBodyBytesReceived))
   }
 }
 #endif
