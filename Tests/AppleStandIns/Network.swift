@@ -3,12 +3,14 @@
 import Dispatch
 import FoundationNetworking
 
+@available(iOS 12, macOS 10.14, tvOS 12, watchOS 6, visionOS 1, *)
 public struct NWInterface {
   public enum InterfaceType: Sendable {
     case other, wifi, cellular, wiredEthernet, loopback
   }
 }
 
+@available(iOS 12, macOS 10.14, tvOS 12, watchOS 6, visionOS 1, *)
 public struct NWPath: Sendable {
   public enum Status: Sendable {
     case satisfied, unsatisfied, requiresConnection
@@ -23,11 +25,13 @@ public struct NWPath: Sendable {
   public var unsatisfiedReason: UnsatisfiedReason { fatalError() }
   public let status: Status
   public let isExpensive: Bool
+  @available(iOS 13, macOS 10.15, tvOS 13, watchOS 6, visionOS 1, *)
   public let isConstrained: Bool
 
   public func usesInterfaceType(_ type: NWInterface.InterfaceType) -> Bool { fatalError() }
 }
 
+@available(iOS 12, macOS 10.14, tvOS 12, watchOS 6, visionOS 1, *)
 public final class NWPathMonitor: @unchecked Sendable {
   public var pathUpdateHandler: (@Sendable (NWPath) -> Void)?
 
