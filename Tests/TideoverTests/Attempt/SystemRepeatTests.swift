@@ -31,6 +31,21 @@ struct SystemRepeatTests {
     #expect(sends == 1)
   }
 
+  @Test func aRejectedTokenDoesNotSendAnUnrepeatableWriteAgain() async throws {
+    let server = TokenServer()
+    let harness = Harness { request in
+      var reply = server.reply(to: request)
+      reply.mayHaveBeenRepeated = request.path == "/note"
+      return reply
+    }
+    let store = MemoryCredentialStore(.bearer("expired", refreshToken: "r1", account: "A"))
+    let authenticator = Authenticator(for: Harness.baseURL, store: store) { $0.refresh = server.oauth.refresh }
+    let handle = harness.makeQueue { $0.authenticator = authenticator }.submit(Self.once)
+    await harness.advance(by: .seconds(10))
+    #expect(try await handle.failure().isWriteInDoubt)
+    #expect(harness.paths.count { $0 == "/note" } == 1)
+  }
+
   @Test func aSuccessIsASuccess() async throws {
     try await run(Self.once, firstReply: .ok).handle.output()
     try await run(Self.once, firstReply: .status(303, ["Location": "/result"])).handle.output()
