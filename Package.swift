@@ -60,7 +60,9 @@ let package = Package(
       packageAccess: false),
 
     .target(name: "CParallelism", path: "Tests/Parallelism", publicHeadersPath: "."),
-    .target(name: "TestSupport", dependencies: ["Tideover", "TideoverTesting", "CParallelism"], path: "Tests/Support"),
+    .target(
+      name: "TestSupport", dependencies: ["Tideover", "TideoverTesting", "CParallelism", .onLinux("CSQLite")],
+      path: "Tests/Support"),
     .executableTarget(
       name: "NotesClient", dependencies: ["Tideover", "TideoverOutbox"], path: "Tests/NotesClient", packageAccess: false
     ),

@@ -2,7 +2,7 @@ import Tideover
 import TideoverSupport
 
 /// A queue's cache, as the queue keeps it. It gives reads a stage that uses the cache, and writes one that invalidates it.
-struct CacheSetting: StageMaker, ChangeFollower, AccountDataSetting {
+struct CacheSetting: StageMaker, ChangeFollower, AccountDataSetting, ProcessFollower {
   /// A request with one of these does its own validation or ranges.
   private static let headersOfOwnBusiness: [String] = [
     "Range", "If-None-Match", "If-Modified-Since", "If-Match", "If-Unmodified-Since",
@@ -24,6 +24,8 @@ struct CacheSetting: StageMaker, ChangeFollower, AccountDataSetting {
   }
 
   func follow(_ change: ChangeLog.Change) { cache.follow(change) }
+
+  func follow(_ process: AppProcess) { cache.store.follow(process) }
 }
 
 /// A command's cache policy, as its options keep it. It makes no stage, and only refuses a policy that cannot be followed.

@@ -6,7 +6,7 @@ import TideoverSupport
 
 /// The cache's database, on a queue of its own. Whatever goes wrong in here is a miss.
 ///
-/// `@unchecked Sendable`: `database` is touched only on `queue`.
+/// `@unchecked Sendable`: `database` and `hasMissedAChange` are touched only on `queue`.
 final class ReplyStore: @unchecked Sendable {
   /// Digests, so that neither a URL's secrets nor an account's are on disk.
   struct Key: Hashable, Sendable {
@@ -35,13 +35,18 @@ final class ReplyStore: @unchecked Sendable {
 
   private let file: URL
   private let maxBytes: Int
-  private let queue: DispatchQueue = DispatchQueue(label: "tideover.cache")
+  private let queue: StoreQueue = StoreQueue(label: "tideover.cache", process: .current)
   private var database: Database?
+  /// Whether replies could not be marked as stale, as on a locked device. All of them are, at the next chance.
+  private var hasMissedAChange: Bool = false
 
   init(folder: URL, maxBytes: Int) {
     file = folder.appendingPathComponent("tideover-cache.sqlite")
     self.maxBytes = maxBytes
+    queue.onClose { [weak self] _ in self?.database = nil }
   }
+
+  func follow(_ process: AppProcess) { queue.move(to: process) }
 
   var size: Int { get async { await use { try $0.integer("SELECT size FROM total") } ?? 0 } }
 
@@ -119,19 +124,20 @@ final class ReplyStore: @unchecked Sendable {
 
   /// Removes every variant, ahead of any later lookup.
   func remove(_ key: Key) {
-    queue.async { [self] in
-      _ = try? database?.run("DELETE FROM replies WHERE url = ? AND owner = ?", .blob(key.url), .blob(key.owner))
-    }
+    begin { try $0.run("DELETE FROM replies WHERE url = ? AND owner = ?", .blob(key.url), .blob(key.owner)) }
   }
 
   /// For every account, since they may all be looking at the same thing.
   func invalidate(_ urls: [Data]) async {
-    await use { for url in urls { try $0.run("UPDATE replies SET is_invalid = 1 WHERE url = ?", .blob(url)) } }
+    let change = begin(isInvalidation: true) { database in
+      for url in urls { try database.run("UPDATE replies SET is_invalid = 1 WHERE url = ?", .blob(url)) }
+    }
+    try? await change.value
   }
 
   /// It takes effect ahead of any later lookup.
   func invalidate(topics: Set<String>) {
-    queue.async { [self] in _ = try? TopicTable(database: open()).invalidate(topics) }
+    begin(isInvalidation: true) { try TopicTable(database: $0).invalidate(topics) }
   }
 
   /// Removes the replies of some owners, or with nil of all, and leaves no trace in the file. Returns whether it could.
@@ -167,18 +173,43 @@ final class ReplyStore: @unchecked Sendable {
     return reply
   }
 
-  /// A damaged database is replaced with an empty one. One from a newer version is left alone.
   @discardableResult
   private func use<Value: Sendable>(_ body: @escaping @Sendable (Database) throws -> Value) async -> Value? {
-    try? await onBlockingThread(queue) { [self] in
-      do { return try body(open()) } catch let error as DatabaseError
-        where error.cause == .damaged || error.cause == .foreign
-      {
-        database = nil
-        for suffix in ["-wal", "-shm", "-journal", ""] { unlink(file.path + suffix) }
-        return try body(open())
+    try? await begin(body).value
+  }
+
+  /// Puts `body` in the queue at once. A locked device is not waited for, since the network may well be quicker.
+  @discardableResult
+  private func begin<Value: Sendable>(
+    isInvalidation: Bool = false, _ body: @escaping @Sendable (Database) throws -> Value
+  ) -> Promise<Value> {
+    let promise = Promise<Value>()
+    queue.add(countedBy: .current) { [self] in
+      do { promise.succeed(try replacingIfDamaged(body)) } catch {
+        if isInvalidation { hasMissedAChange = true }
+        promise.fail(error)
       }
+      return .done
     }
+    return promise
+  }
+
+  /// A damaged database is replaced with an empty one. One from a newer version is left alone.
+  private func replacingIfDamaged<Value>(_ body: (Database) throws -> Value) throws -> Value {
+    do { return try body(upToDate()) } catch let error as DatabaseError
+      where error.cause == .damaged || error.cause == .foreign
+    {
+      database = nil
+      for suffix in ["-wal", "-shm", "-journal", ""] { unlink(file.path + suffix) }
+      return try body(upToDate())
+    }
+  }
+
+  private func upToDate() throws -> Database {
+    let database = try open()
+    if hasMissedAChange { try database.run("UPDATE replies SET is_invalid = 1") }
+    hasMissedAChange = false
+    return database
   }
 
   private func open() throws -> Database {

@@ -64,7 +64,9 @@ extension Outbox {
 extension Outbox: AccountData {
   package func unsentWrites(of account: String) async throws -> Int {
     try await parts.store.read {
-      try $0.database.integer("SELECT count(*) FROM entry WHERE account = ? AND state != 'succeeded'", .text(account))
+      try $0.database.integer(
+        "SELECT count(*) FROM entry WHERE account = ? AND state != 'succeeded' AND kind != ?", .text(account),
+        .text(StoredDownload.kind))
     }
   }
 }

@@ -23,6 +23,11 @@ public final class Outbox: Sendable {
     public var finishedEntryLifetime: Duration?
     /// How many entries that have succeeded or failed are kept, newest first. By default all are.
     public var maxFinishedEntries: Int?
+    /// What carries the entries whose options say `continuesInBackground`. Nothing else may use the same session.
+    public var backgroundSession: BackgroundSession?
+
+    /// Gives a stored command what could not be stored with it.
+    var equip: @Sendable (any DurableCommand) -> any DurableCommand = { $0 }
   }
 
   let parts: OutboxParts
@@ -64,8 +69,14 @@ public final class Outbox: Sendable {
     }
     let store = try await Store(
       file, failureHoldsLane: configuration.failureHoldsLane, coder: queue.configuration.coder,
-      tracker: queue.recovery.tracker)
-    parts = OutboxParts(store: store, queue: queue, kinds: kinds)
+      recovery: queue.recovery)
+    var carrier: Carrier?
+    if let session = configuration.backgroundSession {
+      carrier = try await Carrier(session, store: store, queue: queue)
+    }
+    parts = OutboxParts(
+      store: store, queue: queue, kinds: kinds, backgroundSession: configuration.backgroundSession, carrier: carrier,
+      progress: carrier?.ledger.progress ?? ProgressBoard(), equip: configuration.equip)
     sender = Sender(parts, isAutomatic: configuration.sendsAutomatically)
     housekeeper = Housekeeper(parts, configuration)
     accountChanges = queue.configuration.authenticator?.observeAccount { _, _ in
@@ -153,10 +164,16 @@ public final class Outbox: Sendable {
 
   /// Removes an entry, and returns it as it was. It throws while an attempt is in flight.
   ///
+  /// One that the system is carrying in the background is cancelled instead, and may still land.
   /// Unless the entry had succeeded, its dependants fail. To remove them too, use ``withdraw(_:)``.
   @discardableResult
   public func discard(_ id: String) async throws -> OutboxEntry {
-    try await change { table, now in try table.discard(id, at: now) }
+    try await discard(
+      id, evenInFlight: await parts.carrier?.ledger.tasks(of: [id]).contains(where: \.isRunning) == true)
+  }
+
+  func discard(_ id: String, evenInFlight: Bool) async throws -> OutboxEntry {
+    try await change { table, now in try table.discard(id, evenInFlight: evenInFlight, at: now) }
   }
 
   /// Removes an entry together with all that depends on it, and returns them as they were, the entry first.

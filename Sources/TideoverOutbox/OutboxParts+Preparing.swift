@@ -25,6 +25,9 @@ extension OutboxParts {
       var request = try command.makeRequest(using: queue.configuration.coder)
       let (whole, needsSignIn) = try queue.resolve(request, options: options)
       try Self.checkForSecrets(request)
+      if options.continuesInBackground {
+        try backgroundSession?.check(whole, options: options, isSignedIn: needsSignIn)
+      }
       if let type = request.body?.contentType, !request.headers.contains("Content-Type") {
         request.headers.add("Content-Type", whole.headers["Content-Type"] ?? type)
       }
@@ -49,6 +52,7 @@ extension OutboxParts {
       throw InvalidRequest("\(type(of: item.command)) is not among the outbox's kinds, so it could never be sent.")
     }
     guard !item.id.isEmpty else { throw InvalidRequest("The id is empty.") }
+    if options.continuesInBackground { try checkBackgroundSession(for: kind, lifetime: item.lifetime) }
     let (payload, needs) = try CommandCoding.encode(item.command)
     // A dependant gets its key now too, so that a backup from before its request was built has the same one.
     let key = options.idempotency == nil ? nil : RandomID.make()
@@ -58,6 +62,14 @@ extension OutboxParts {
       expires: item.lifetime.map { now + $0.seconds }, key: key, payload: payload, isExplicit: options.isExplicit,
       topics: TopicList(options.topics), purpose: item.purpose, prerequisites: needs.entries)
     return (entry, needs.files)
+  }
+
+  private func checkBackgroundSession(for kind: String, lifetime: Duration?) throws {
+    guard let backgroundSession else {
+      throw InvalidRequest(notInBackground: "The \(kind) command", "its outbox has no backgroundSession")
+    }
+    guard let lifetime, lifetime < backgroundSession.maxTaskDuration else { return }
+    throw InvalidRequest(notInBackground: "The \(kind) command", "it expires sooner than the session's maxTaskDuration")
   }
 
   /// Where its request will go is not known yet. So it belongs to whoever is signed in, unless it says it needs nobody.

@@ -7,6 +7,12 @@ struct OutboxParts: Sendable {
   let store: Store
   let queue: CommandQueue
   let kinds: [String: any DurableCommand.Type]
+  let backgroundSession: BackgroundSession?
+  /// Nil unless the system has that session.
+  let carrier: Carrier?
+  let progress: ProgressBoard
+  /// Completes a command that has been decoded.
+  let equip: @Sendable (any DurableCommand) -> any DurableCommand
   /// Told of each entry that this process has ended a run of, or has failed unsent.
   let results: Broadcast<OutboxEntry> = Broadcast()
 
@@ -24,6 +30,7 @@ struct OutboxParts: Sendable {
   /// Does what follows a commit, and tells the app of it.
   func publish(_ aftermath: Aftermath, results entries: [OutboxEntry]) {
     store.attachments.remove(aftermath.freedFiles)
+    carrier?.review(aftermath.ended + aftermath.lostTurns.map(\.id))
     for entry in entries { results.send(entry) }
     store.changes.send(())
   }

@@ -8,28 +8,6 @@ internal import CSQLite
 internal import SQLite3
 #endif
 
-/// Why a database could not be used.
-package struct DatabaseError: Error {
-  package enum Cause {
-    case full
-    case readOnly
-    case damaged
-    case busy
-    /// The file is not this kind of store.
-    case foreign
-    case newerFormat
-    case other
-  }
-
-  package let cause: Cause
-  package let detail: String
-
-  package init(_ cause: Cause, _ detail: String) {
-    self.cause = cause
-    self.detail = detail
-  }
-}
-
 /// One SQLite connection, for one thread at a time.
 package final class Database {
   private let connection: OpaquePointer?
@@ -40,12 +18,14 @@ package final class Database {
   /// Opens a store in WAL mode, creating it if the file is missing or empty. A nil `file` is in memory.
   ///
   /// An older version is migrated. A file of another kind or a newer version is refused before anything touches it, and
-  /// so is a damaged one that `isDurable`.
-  package init(_ file: URL?, format: Format, isDurable: Bool) throws {
+  /// so is a damaged one that `isDurable`. Looking for damage reads the whole file, so it is left out if that `isKnown`.
+  package init(_ file: URL?, format: Format, isDurable: Bool, isKnown: Bool = false) throws {
     self.format = format
     // Made here so that it is private, which SQLite then copies to its other files.
-    if let file, access(file.path, F_OK) != 0 {
-      do { _ = try File(file.path, O_WRONLY | O_CREAT) } catch { throw DatabaseError(.readOnly, "\(error)") }
+    if let file, !isKnown, access(file.path, F_OK) != 0 {
+      do { _ = try File(file.path, O_WRONLY | O_CREAT) } catch {
+        throw DatabaseError((error as? FileError)?.code == EPERM ? .protected : .readOnly, "\(error)")
+      }
     }
     var connection: OpaquePointer?
     let status = sqlite3_open_v2(
@@ -58,7 +38,7 @@ package final class Database {
     // Only a new file takes this. A durable commit writes whole pages, and small ones leave less of each unused.
     if isDurable { try script("PRAGMA page_size = 2048") }
     try checkVersion()
-    if isDurable, try rows("PRAGMA quick_check(1)", make: { $0.text(0) }) != ["ok"] {
+    if isDurable, !isKnown, try rows("PRAGMA quick_check(1)", make: { $0.text(0) }) != ["ok"] {
       throw DatabaseError(.damaged, "It fails SQLite's integrity check.")
     }
     // A new store gets its schema before WAL is turned on, so that the main file's header always names its owner.
@@ -77,11 +57,11 @@ package final class Database {
   /// The row id of the last row that was inserted.
   package var lastRowID: Int { Int(sqlite3_last_insert_rowid(connection)) }
 
-  /// A positive number of up to 52 bits, from SQLite's generator, which needs no system call.
+  /// A positive number of up to 52 bits, or 31 where `Int` has no more, from SQLite's generator, which needs no system call.
   package static func randomInteger() -> Int {
     var bits: UInt64 = 0
     sqlite3_randomness(Int32(MemoryLayout<UInt64>.size), &bits)
-    return max(Int(bits >> 12), 1)
+    return max(Int(truncatingIfNeeded: bits >> 12) & .max, 1)
   }
 
   /// Throws if a newer version has migrated the store, which can happen while it is open.
@@ -170,7 +150,8 @@ package final class Database {
     guard let methods = file?.pointee.pMethods?.pointee, methods.xFileSize(file, &size) == SQLITE_OK, size > 0 else {
       return
     }
-    _ = methods.xRead(file, &header, 100, 0)
+    // A file that cannot be read says nothing about whose it is. One that is merely short does.
+    if case let status = methods.xRead(file, &header, 100, 0), size >= 100 { try check(status) }
     func number(at offset: Int) -> Int { header[offset..<offset + 4].reduce(0) { $0 << 8 | Int($1) } }
     guard header.starts(with: "SQLite format 3\0".utf8), number(at: 68) == format.applicationID else {
       throw DatabaseError(.foreign, "Its header is not ours.")
@@ -195,6 +176,9 @@ package final class Database {
     let cause: DatabaseError.Cause =
       switch status & 0xFF {
       case SQLITE_FULL: .full
+      // The first is what Apple's SQLite says of a protected file.
+      case SQLITE_AUTH: .protected
+      case SQLITE_CANTOPEN where system == EPERM, SQLITE_IOERR where system == EPERM: .protected
       case SQLITE_IOERR where [ENOSPC, EDQUOT, EFBIG].contains(system): .full
       case SQLITE_READONLY, SQLITE_CANTOPEN, SQLITE_PERM: .readOnly
       case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR: .damaged

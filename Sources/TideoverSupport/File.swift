@@ -53,6 +53,16 @@ package final class File: Sendable {
     guard fsync(descriptor) == 0 else { throw FileError(cannot: "write", path) }
   }
 
+  /// Keeps a file or a folder out of the device's backups, where there are any.
+  package static func excludeFromBackup(_ url: URL) {
+    #if canImport(Darwin)
+    var values = URLResourceValues()
+    values.isExcludedFromBackup = true
+    var excluded = url
+    try? excluded.setResourceValues(values)
+    #endif
+  }
+
   /// Makes a file's creation or renaming durable, where the file system can.
   package static func syncFolder(of url: URL) { try? File(url.deletingLastPathComponent().path, O_RDONLY).sync() }
 }

@@ -13,7 +13,7 @@ public final class Harness: Sendable {
   public static let baseURL: URL = URL(string: "https://api.example") ?? URL(fileURLWithPath: "/")
 
   /// The center's clock.
-  public let clock: ManualClock = ManualClock()
+  public let clock: ManualClock
   /// The center's network monitor.
   public let connectivity: FakeConnectivity = FakeConnectivity()
   /// What answers the requests of the queues that it makes.
@@ -24,10 +24,15 @@ public final class Harness: Sendable {
   public let recovery: RecoveryCenter
 
   /// Makes a harness whose transport runs `script`.
-  public init(
+  public convenience init(
     policy: RecoveryPolicy = RecoveryPolicy(),
     _ script: @escaping ScriptedTransport.Script = { _ in HTTPResponse(status: 200) }
   ) {
+    self.init(policy: policy, clock: ManualClock(), process: nil, script)
+  }
+
+  init(policy: RecoveryPolicy, clock: ManualClock, process: AppProcess?, _ script: @escaping ScriptedTransport.Script) {
+    self.clock = clock
     transport = ScriptedTransport(script)
     link = SimulatedLink(to: transport, clock: clock)
     recovery = RecoveryCenter { [clock, connectivity] configuration in
@@ -35,6 +40,7 @@ public final class Harness: Sendable {
       configuration.clock = clock
       configuration.connectivity = connectivity
       configuration.seed = 1
+      configuration.process = process
     }
   }
 

@@ -19,7 +19,9 @@ final class AttemptTrace: Sendable {
 
   /// Sends one request through the transport. `interruption` says why it was cancelled, if it was.
   @inline(never)
-  func send(_ context: TransportContext, interruption: () -> Interruption?) async throws -> HTTPResponse {
+  func send(_ context: TransportContext, by transport: any Transport, interruption: () -> Interruption?) async throws
+    -> HTTPResponse
+  {
     let credentials = permit.credentials?.sessionCookie == nil ? permit.credentials : nil
     var exchange = RecordedExchange(
       command: command, attempt: permit.number, timeInQueue: timeInQueue, started: pipeline.clock.date,
@@ -39,7 +41,7 @@ final class AttemptTrace: Sendable {
       pipeline.log?.record(exchange)
     }
     do {
-      let response = try await pipeline.transport.send(context)
+      let response = try await transport.send(context)
       exchange.response = response
       return response
     } catch {

@@ -22,6 +22,16 @@ struct EndedAttempt: AttemptReport {
     }
   }
 
+  /// An attempt that an earlier run began, and whose reply has passed every check in this one.
+  init(earlierSuccess response: HTTPResponse, of plan: Plan) {
+    self.plan = plan
+    self.response = response
+    record = Exchange.Record(delivery: .unknown)
+    startCount = 0
+    leavesDoubt = false
+    result = .success(response)
+  }
+
   var changedURLs: [String] {
     guard plan.request.method.isWrite, !plan.isDeclaredRead, record.delivery == .unknown else { return [] }
     let named = ["Location", "Content-Location"].map { name in

@@ -39,7 +39,7 @@ final class Exchange: Sendable {
     } else {
       response = isDirect ? try await send(request) : try await passThroughStages(request)
     }
-    if plan.isWrite, !plan.options.acceptsPageAfterRedirect { response.followsWrite = record.resultFetch != nil }
+    if plan.isWrite, !plan.options.acceptsPageAfterRedirect, record.resultFetch != nil { response.followsWrite = true }
     return response
   }
 
@@ -102,12 +102,13 @@ final class Exchange: Sendable {
     var hop = try firstHop(first)
     for _ in 0...max(pipeline.maxRedirects, 0) {
       let context = try depart(&hop)
+      let transport = plan.stages.transport ?? pipeline.transport
       var response: HTTPResponse
       do {
         if let trace = setting.trace {
-          response = try await trace.send(context) { setting.supervisor.interruption }
+          response = try await trace.send(context, by: transport) { setting.supervisor.interruption }
         } else {
-          response = try await pipeline.transport.send(context)
+          response = try await transport.send(context)
         }
       } catch {
         throw fail(hop, with: error)

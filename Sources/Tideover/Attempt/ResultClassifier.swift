@@ -55,7 +55,8 @@ struct ResultClassifier {
   }
 
   func classify<Output>(_ response: HTTPResponse, decode: (HTTPResponse) throws -> Output) -> AttemptResult<Output> {
-    let isReplay = isInDoubt && record.resultFetch == nil
+    let isFirstTry = response.answersAttemptInDoubt && !record.wasRepeated
+    let isReplay = isInDoubt && !isFirstTry && record.resultFetch == nil
     let isAccepted = plan.options.accepts(response.status)
     var stated = plan.options.errorReader?(response) ?? coder.applicationError(in: response).map(routed)
     if isReplay, !isAccepted, let proof = proofOfSuccess(in: response) {
@@ -135,7 +136,7 @@ struct ResultClassifier {
     var delivery = delivery(afterRefusal: failure, stated, isReplayedResult: isReplayedResult)
     if route == .uncertain, delivery == .refused { delivery = .unknown }
     var result = diagnosis(failure, route == .uncertain ? .final : cause, response: response, delivery: delivery)
-    result.settlesDoubt = isReplayedResult && delivery == .refused
+    result.settlesDoubt = (isReplayedResult || response.answersAttemptInDoubt) && delivery == .refused
     if isStillRunning { result.retryTime = rules?.maxWaitWhileRunning.seconds }
     return result
   }

@@ -63,7 +63,7 @@ public struct Credentials: Sendable, Hashable {
   /// Hashes what `==` compares.
   public func hash(into hasher: inout Hasher) { hasher.combine(identity) }
 
-  var isPassword: Bool { scheme.equalsIgnoringCase("Basic") }
+  package var isPassword: Bool { scheme.equalsIgnoringCase("Basic") }
   /// The name of the cookie, if these stand for a session in the jar.
   var sessionCookie: String? { scheme == Self.cookieScheme ? token : nil }
 

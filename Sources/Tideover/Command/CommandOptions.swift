@@ -144,7 +144,9 @@ public struct CommandOptions: Sendable {
     return coder
   }
 
-  func accepts(_ status: Int) -> Bool { rare?.value.acceptedStatuses?.contains(status) ?? (200...299).contains(status) }
+  package func accepts(_ status: Int) -> Bool {
+    rare?.value.acceptedStatuses?.contains(status) ?? (200...299).contains(status)
+  }
 
   private mutating func change(_ body: (inout Rare) -> Void) {
     var value = rare?.value ?? Rare()

@@ -7,6 +7,12 @@ public struct TransferProgress: Sendable, Hashable {
   /// The bytes in all, if that is known.
   public let totalBytes: Int?
 
+  package init(isUpload: Bool, completedBytes: Int, totalBytes: Int?) {
+    self.isUpload = isUpload
+    self.completedBytes = completedBytes
+    self.totalBytes = totalBytes
+  }
+
   /// The share that is done, from 0 to 1, if the total is known.
   public var fraction: Double? { totalBytes.map { $0 == 0 ? 1 : min(Double(completedBytes) / Double($0), 1) } }
 }

@@ -41,6 +41,8 @@ public struct HTTPBody: Sendable, Hashable {
   /// The file, if the body is one file and nothing else.
   var plainFile: FileSnapshot? { if segments.count == 1, case .file(let file) = segments[0] { file } else { nil } }
 
+  package var plainFileURL: URL? { plainFile.map { URL(fileURLWithPath: $0.path) } }
+
   /// Raw bytes.
   public static func data(_ data: Data, contentType: String? = "application/octet-stream") -> HTTPBody {
     HTTPBody(segments: [.bytes(data)], contentType: contentType)

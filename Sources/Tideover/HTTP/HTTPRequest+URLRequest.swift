@@ -36,3 +36,11 @@ extension URLRequest {
     for field in request.headers.fields { addValue(field.value, forHTTPHeaderField: field.name) }
   }
 }
+
+extension HTTPResponse {
+  /// Copies the status and the headers.
+  init(head: HTTPURLResponse) {
+    self.init(status: head.statusCode)
+    for case (let name as String, let value as String) in head.allHeaderFields { headers.add(name, value) }
+  }
+}

@@ -17,8 +17,10 @@ public struct HTTPResponse: Sendable {
   ///
   /// A transport sets it. An earlier try may have applied a write, so a refusal then leaves the write in doubt.
   package var mayHaveBeenRepeated: Bool = false
+  /// Whether it is the reply to the one earlier attempt that is in doubt, which the system has carried on.
+  package var answersAttemptInDoubt: Bool = false
   /// Whether a write was redirected here, and its command has not said that any page confirms it.
-  var followsWrite: Bool = false
+  package var followsWrite: Bool = false
   /// What stages have to tell the command's `decode`, such as a stored reply's age.
   package var notes: TypedBag = TypedBag()
 

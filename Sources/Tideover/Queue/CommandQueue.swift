@@ -56,6 +56,7 @@ public final class CommandQueue: Sendable {
     if let recorder = configuration.recorder { configuration.authenticator?.register(recorder) }
     for setting in configuration.settings.values {
       if let data = (setting as? any AccountDataSetting)?.accountData { configuration.authenticator?.register(data) }
+      if let process = recovery.process { (setting as? any ProcessFollower)?.follow(process) }
     }
   }
 
@@ -122,17 +123,19 @@ public final class CommandQueue: Sendable {
   /// Every later step of every command, for logs and metrics. A reader that falls 10,000 behind loses the oldest.
   public var events: AsyncStream<CommandEvent> { observers.events.stream(buffering: .bufferingNewest(10_000)) { $0 } }
 
-  /// A queue like this one, with slots of its own.
-  package func sibling(limit: Int) -> CommandQueue {
+  /// A queue like this one, with slots of its own, and perhaps on another center.
+  package func sibling(limit: Int, on center: RecoveryCenter? = nil) -> CommandQueue {
     CommandQueue(baseURL: baseURL) { sibling in
       sibling = configuration
-      sibling.recovery = recovery
+      sibling.recovery = center ?? recovery
       sibling.maxConcurrentCommands = limit
       sibling.notificationCenter = nil
     }
   }
 
   package var configuration: Configuration { planner.configuration }
+
+  package var transport: any Transport { pipeline.transport }
 
   var engine: Engine { recovery.engine }
 

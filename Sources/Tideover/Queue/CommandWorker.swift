@@ -89,6 +89,7 @@ final class CommandWorker<C: Command>: Worker {
           guard case .success(let output) = await Result(awaiting: { try await decodeStored(response) }) else {
             return false
           }
+          if plan.isWrite { await announce(earlierSuccess: response) }
           engine.send(.resolved(record, delivering(output)))
           return true
         }
@@ -98,6 +99,12 @@ final class CommandWorker<C: Command>: Worker {
         engine.send(.prerequisiteEnded(record, CommandFailure(error, orWrappedAs: .storage)))
       }
     }
+  }
+
+  /// A write that was carried on without this process has the same consequences as one that has just succeeded.
+  private func announce(earlierSuccess response: HTTPResponse) async {
+    recordChange()
+    _ = await plan.stages.attemptEnded(EndedAttempt(earlierSuccess: response, of: plan))
   }
 
   /// Puts a stored reply through this command's own checks, which may differ from those that it once passed.

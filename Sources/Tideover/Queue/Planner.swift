@@ -69,6 +69,7 @@ final class Planner: Sendable {
     spec.sparesMovement = (options.timeout == nil && configuration.isTimeoutDefault) || plan.isStreamed
     spec.deadline = options.deadline?.seconds ?? .infinity
     spec.replayLifetime = plan.keyRules?.keyLifetime.seconds ?? .infinity
+    spec.outlivesSuspension = plan.stages.transport != nil
     spec.listener = options.listener
     spec.owner = submission.owner
     spec.isDurable = submission.stored != nil || plan.role == .revocation || (plan.stages.isLive && !plan.isWrite)

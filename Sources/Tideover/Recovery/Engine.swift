@@ -40,6 +40,8 @@ final class Engine: Sendable {
   /// Told after each event, since any may have changed what a command waits for.
   let steps: Broadcast<Void> = Broadcast()
 
+  private let backgroundTime: BackgroundTime?
+  private let timeForWrites: Locked<Registration?> = Locked(nil)
   private let usesSystemClock: Bool
   private let testClock: (any TestClock)?
   private let state: Locked<State>
@@ -49,6 +51,7 @@ final class Engine: Sendable {
 
   init(_ configuration: RecoveryCenter.Configuration, connectivity: any Connectivity) {
     clock = configuration.clock
+    backgroundTime = configuration.process?.time
     usesSystemClock = clock is SystemClock
     testClock = clock as? any TestClock
     tracker = testClock?.tracker ?? .none
@@ -175,10 +178,15 @@ final class Engine: Sendable {
       alarm.exchange(next)
     }
     // The app is kept awake from before a write starts until after its result has been handed on.
-    if batch.newIsWriting == true { writing.set(1) }
+    if batch.newIsWriting == true { setWriting(true) }
     for action in batch.actions { perform(action) }
-    if batch.newIsWriting == false { writing.set(0) }
+    if batch.newIsWriting == false { setWriting(false) }
     batch.actions.removeAll(keepingCapacity: true)
+  }
+
+  private func setWriting(_ isWriting: Bool) {
+    writing.set(isWriting ? 1 : 0)
+    if let backgroundTime { timeForWrites.exchange(isWriting ? backgroundTime.keepRunning() : nil) }
   }
 
   /// Lets this thread go, which may be the main one. Whoever sends the next event drains, and a task makes sure of one.

@@ -18,6 +18,8 @@ public final class RecoveryCenter: Sendable {
     public var clock: any RecoveryClock = SystemClock()
     /// The seed of the random jitter, for tests that must repeat exactly.
     public var seed: UInt64 = .random(in: 0 ... .max)
+
+    package var process: AppProcess? = .current
   }
 
   /// The network monitor in use.
@@ -25,18 +27,44 @@ public final class RecoveryCenter: Sendable {
 
   let engine: Engine
   package let policy: RecoveryPolicy
-  package let changeLog: ChangeLog = ChangeLog()
+  package let changeLog: ChangeLog
+  /// Nil where the system does not suspend processes.
+  package let process: AppProcess?
 
+  private let seed: UInt64
   private let backoff: Locked<Backoff>
+  private let watches: Locked<[Registration]> = Locked([])
 
   /// Makes a center with no listeners.
-  public init(configure: (inout Configuration) -> Void = { _ in }) {
+  public convenience init(configure: (inout Configuration) -> Void = { _ in }) {
     var configuration = Configuration()
     configure(&configuration)
+    self.init(configuration, changeLog: ChangeLog())
+  }
+
+  private init(_ configuration: Configuration, changeLog: ChangeLog) {
+    self.changeLog = changeLog
+    process = configuration.process
     connectivity = configuration.connectivity ?? SystemConnectivity.shared
     engine = Engine(configuration, connectivity: connectivity)
     policy = configuration.policy
+    seed = configuration.seed
     backoff = Locked(Backoff(policy: configuration.policy, seed: configuration.seed))
+    let returns = process?.events.observe { [weak self] in if $0 == .enteredForeground { self?.probeNow() } }
+    watches.exchange([returns].compactMap { $0 })
+  }
+
+  /// A center for requests that the system carries. They do not wait for a network, since the system does the waiting.
+  ///
+  /// It has no listeners. It probes when this center does, in place of watching for the foreground itself.
+  package func makeCenterForSystemTasks() -> RecoveryCenter {
+    var configuration = Configuration(policy: policy, connectivity: AssumedOnline(actual: connectivity), clock: clock)
+    configuration.seed = seed
+    configuration.process = process
+    let center = RecoveryCenter(configuration, changeLog: changeLog)
+    let probe: @Sendable () -> Void = { [engine = center.engine] in engine.send(.probe) }
+    center.watches.exchange([connectivity.observe { _ in probe() }, changeLog.returns.observe(probe)])
+    return center
   }
 
   /// Sets the one listener for a kind of incident, replacing any other.
@@ -71,9 +99,10 @@ public final class RecoveryCenter: Sendable {
   /// Whether a write, a login or a refresh is in flight, now and after each change.
   package var isWriting: AsyncStream<Bool> { engine.writing.updates { $0 > 0 } }
 
-  /// Probes everything that is down at once, as when the app returns to the foreground. No write is put at risk.
+  /// Probes everything that is down at once. No write is put at risk.
   ///
-  /// Stale data that is on screen is read again too, and live connections are replaced.
+  /// Stale data that is on screen is read again too, and live connections are replaced. On iOS and its relatives, the
+  /// center does this by itself each time the app returns to the foreground.
   public func probeNow() {
     engine.send(.probe)
     changeLog.returns.send(())
@@ -97,4 +126,15 @@ public final class RecoveryCenter: Sendable {
 
   /// Every task and block that works for this center is begun here, so that a test harness can wait for them all.
   package var tracker: WorkTracker { engine.tracker }
+}
+
+/// A monitor that says that the network is there and free, whatever the actual one says.
+private struct AssumedOnline: Connectivity {
+  let actual: any Connectivity
+
+  var status: NetworkStatus { NetworkStatus(interface: .other) }
+
+  func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Registration { Registration {} }
+
+  func isReachable(_ host: String) async -> Bool { await actual.isReachable(host) }
 }

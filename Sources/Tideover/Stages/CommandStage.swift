@@ -18,6 +18,11 @@ package protocol CommandStage: Sendable {
   /// Where to decode, if that is slow enough to hold up other commands' tasks. The innermost stage that names one decides.
   var decodeQueue: DispatchQueue? { get }
 
+  /// What carries the request, in place of the queue's transport. It is asked at submission and before each send.
+  ///
+  /// A command that has one at submission goes on while the app is suspended, so the app is not kept awake for it.
+  var transport: (any Transport)? { get }
+
   /// Wraps each attempt. Nothing leaves until it calls `send`.
   func exchange(
     _ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse
@@ -35,6 +40,7 @@ extension CommandStage {
   package var sink: (any BodySink)? { nil }
   package var isLive: Bool { false }
   package var decodeQueue: DispatchQueue? { nil }
+  package var transport: (any Transport)? { nil }
 
   package func exchange(
     _ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse

@@ -20,6 +20,7 @@ struct Stages: Sendable {
   var isLive: Bool { all.contains(where: \.isLive) }
   var takesBody: Bool { sink != nil || isLive }
   var decodeQueue: DispatchQueue? { all.last { $0.decodeQueue != nil }?.decodeQueue }
+  var transport: (any Transport)? { all.lazy.compactMap(\.transport).last }
   var looksUp: Bool { all.contains { $0.lookup != nil } }
 
   /// Asks each stage in turn until one completes the command. Returns whether any has a fallback.

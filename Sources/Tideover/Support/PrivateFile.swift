@@ -2,15 +2,20 @@ import Foundation
 import TideoverSupport
 
 /// A small file that only its owner can read, and that is replaced atomically.
-struct PrivateFile: SecretSlot {
+package struct PrivateFile: SecretSlot {
   let url: URL
   /// No more than this is read.
   let maxBytes: Int
 
   var place: String { url.path }
 
+  package init(url: URL, maxBytes: Int) {
+    self.url = url
+    self.maxBytes = maxBytes
+  }
+
   /// Returns nil if there is no file.
-  func read() throws -> Data? {
+  package func read() throws -> Data? {
     if access(url.path, F_OK) != 0, errno == ENOENT { return nil }
     let opened = try File(url.path, O_RDONLY)
     return try withExtendedLifetime(opened) {
@@ -21,7 +26,7 @@ struct PrivateFile: SecretSlot {
   }
 
   /// With nil, it removes the file.
-  func replace(with data: Data?) throws {
+  package func replace(with data: Data?) throws {
     // Through a link, the file that it points to is the one to replace.
     let target = url.resolvingSymlinksInPath()
     guard let data else {

@@ -49,3 +49,11 @@ struct SecretNames {
 
   private static func plain(_ name: String) -> String { name.lowercased().filter { $0.isLetter || $0.isNumber } }
 }
+
+extension HTTPHeaders {
+  /// The name of the first header that looks as if it held a secret.
+  package func firstSecretName(otherThan exception: String?) -> String? {
+    let names = SecretNames(adding: [])
+    return fields.map(\.name).first { names.isSecret($0) && exception?.equalsIgnoringCase($0) != true }
+  }
+}

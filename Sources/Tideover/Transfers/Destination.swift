@@ -60,7 +60,7 @@ enum Destination: Sendable {
 
 extension String {
   /// FNV-1a, to name something without spelling it out. It is part of the stored format.
-  var fingerprint: String {
+  package var fingerprint: String {
     String(utf8.reduce(0xCBF2_9CE4_8422_2325 as UInt64) { ($0 ^ UInt64($1)) &* 0x100_0000_01B3 }, radix: 16)
   }
 }

@@ -73,5 +73,36 @@ public struct Download: Command {
     return Output(file: file, response: response)
   }
 
+  /// Checks a file that the system has downloaded and moves it to its place. Returns the reply for `decode`.
+  package func adopt(_ whole: URL, from response: HTTPResponse) throws -> HTTPResponse {
+    let size = try FileSnapshot(whole).size
+    // A task that the system has resumed ends with the reply for its last part.
+    let range = ContentRange(response.headers["Content-Range"])
+    guard response.isEncoded || size == (range == nil ? response.expectedSize : range?.size) ?? size else {
+      throw TransportError.damaged("The body was cut short.")
+    }
+    try destination.checkWritable()
+    removePartialFile()
+    // This is a rename, unless the two are on different volumes.
+    do { try FileManager.default.moveItem(at: whole, to: partial) } catch {
+      throw FileError("Could not move the download to \(partial.path): \(error.localizedDescription)")
+    }
+    defer { removePartialFile() }
+    do { try validate(partial) } catch { throw CommandFailure(.payload, wrapping: error) }
+    try File(partial.path, O_RDONLY).sync()
+    var saved = response
+    saved.notes[DownloadStage.SavedFile.self] = .init(url: try destination.install(partial, from: response))
+    File.syncFolder(of: partial)
+    return saved
+  }
+
+  /// Removes what a run has left, even if that run is still being cancelled.
+  package func removePartialFile() { PartialFile.remove(partial) }
+
+  /// The options for a run in which the system writes the file.
+  package static func leaveFileToSystem(_ options: inout CommandOptions) {
+    options.settings[DownloadStage.Maker.self] = nil
+  }
+
   private var partial: URL { destination.partialFile(for: http.url) }
 }

@@ -13,7 +13,7 @@ final class DownloadStage: CommandStage, BodySink {
 
     func makeStage(for command: any SubmittedCommand) -> (any CommandStage)? {
       command.authenticator?.partialDownloads.add(partialURL.deletingLastPathComponent())
-      return DownloadStage(destination, partialURL, validate: validate)
+      return DownloadStage(destination, partialURL, time: command.queue.recovery.process?.time, validate: validate)
     }
   }
 
@@ -34,6 +34,10 @@ final class DownloadStage: CommandStage, BodySink {
     var mustRestart: Bool = false
     var furthest: Int = 0
     var madeProgress: Bool = false
+    /// Keeps the app running while the partial file is locked.
+    var time: Registration?
+    /// The attempt has let go of the file, because the app was about to be suspended.
+    var isOutOfTime: Bool = false
   }
 
   /// How often one attempt starts again from the first byte because a reply could not be joined to what is there.
@@ -44,10 +48,15 @@ final class DownloadStage: CommandStage, BodySink {
 
   private let destination: Destination
   private let partialURL: URL
+  private let time: BackgroundTime?
   private let validate: @Sendable (URL) throws -> Void
   private let state: Locked<State> = Locked(State())
 
-  init(_ destination: Destination, _ partialURL: URL, validate: @escaping @Sendable (URL) throws -> Void) {
+  init(
+    _ destination: Destination, _ partialURL: URL, time: BackgroundTime?,
+    validate: @escaping @Sendable (URL) throws -> Void
+  ) {
+    self.time = time
     self.destination = destination
     self.partialURL = partialURL
     self.validate = validate
@@ -65,8 +74,19 @@ final class DownloadStage: CommandStage, BodySink {
   func exchange(_ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse)
     async throws -> HTTPResponse
   {
-    try await open(for: request, as: attempt.credentials?.account)
     defer { close() }
+    do {
+      try await waitForTime()
+      try await open(for: request, as: attempt.credentials?.account)
+      return try await fetch(request, in: attempt, send: send)
+    } catch  where state.withLock(\.isOutOfTime) && !Task.isCancelled {
+      throw Interruption.requeued
+    }
+  }
+
+  private func fetch(
+    _ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse
+  ) async throws -> HTTPResponse {
     var request = request
     var restarts = 0
     while true {
@@ -153,27 +173,45 @@ final class DownloadStage: CommandStage, BodySink {
 
   func pauses(until resume: @escaping @Sendable () -> Void) -> Bool { false }
 
+  /// The partial file is locked, and iOS kills an app that is suspended with a lock on a shared file.
+  private func waitForTime() async throws {
+    guard let time else { return }
+    state.withLock { $0.isOutOfTime = false }
+    let grant = Promise<Void>()
+    let hold = time.hold {
+      grant.succeed(())
+    } onEnding: { [weak self] in
+      self?.state.withLock { $0.isOutOfTime = true }
+      self?.close()
+    }
+    state.withLock { if !$0.isOutOfTime { $0.time = hold } }
+    try await grant.valueUnlessCancelled()
+  }
+
   /// A download that was cancelled a moment ago may not have let go of the file yet.
   private func open(for request: HTTPRequest, as account: String?) async throws {
     let owner = account ?? request.headers["Authorization"] ?? ""
     for triesLeft in (0..<Self.triesToOpen).reversed() {
       do {
         return try state.withLock {
+          guard !$0.isOutOfTime else { throw CancellationError() }
           $0.partial = try PartialFile(partialURL)
           $0.source = (request.url + " " + owner).fingerprint
           $0.account = account
         }
-      } catch  where triesLeft > 0 {
+      } catch is FileError where triesLeft > 0 {
         try await Task.sleep(for: Self.pauseBetweenTries)
       }
     }
   }
 
   private func close() {
-    state.withLock { state in
+    let time = state.withLock { state in
       if let partial = state.partial, !partial.isResumable { partial.remove() }
       state.partial = nil
+      return state.time.take()
     }
+    time?.cancel()
   }
 
   /// Also forgets the last reply. It asks for at least one byte, so that even a whole file is checked with the server.
@@ -202,9 +240,10 @@ final class DownloadStage: CommandStage, BodySink {
         throw CommandFailure(.payload, wrapping: error)
       }
       return try state.withLock { state in
-        let file = try state.partial?.finish(at: destination, from: response)
+        guard let partial = state.partial else { throw CancellationError() }
+        let file = try partial.finish(at: destination, from: response)
         state.partial = nil
-        return file.map(SavedFile.init)
+        return SavedFile(url: file)
       }
     }
     return saved

@@ -82,8 +82,10 @@ final class PartialFile {
     return final
   }
 
-  func remove() {
-    unlink(recordPath)
-    unlink(url.path)
+  func remove() { Self.remove(url) }
+
+  static func remove(_ file: URL) {
+    unlink(recordPath(of: file))
+    unlink(file.path)
   }
 }

@@ -34,13 +34,8 @@ struct Witness {
   /// The seal goes first. If the process dies before the store has recorded the new one, it still does not match.
   func renew() throws -> String {
     mkdir(folder.path, 0o700)
-    #if canImport(Darwin)
     // A restored device then has no seal at all.
-    var values = URLResourceValues()
-    values.isExcludedFromBackup = true
-    var excluded = folder
-    try? excluded.setResourceValues(values)
-    #endif
+    File.excludeFromBackup(folder)
     let fresh = try File(sealPath + ".new", O_WRONLY | O_CREAT)
     guard rename(fresh.path, sealPath) == 0 else { throw FileError(cannot: "create", sealPath) }
     try fresh.sync()

@@ -15,6 +15,10 @@ extension OutboxParts {
   struct Submitted {
     let handle: AnyCommandHandle
     let isExplicit: Bool
+    /// Whether it has asked to continue in the background, and so may take hours.
+    let isLong: Bool
+    /// Whether the system carries it.
+    let isCarried: Bool
   }
 
   func build(_ claim: Claim) async throws -> Built {
@@ -43,7 +47,16 @@ extension OutboxParts {
     var options = options(for: claim, declared: command.options)
     options.settings[EntryStage.self] = stage
     if isQuiet { options.isExplicit = false }
-    let handle = submit(command, request, options, claim) {
+    let isLong = options.continuesInBackground
+    options.continuesInBackground = false
+    let carrier = isLong && claim.entry.isRepeatable ? carrier : nil
+    if let carrier {
+      Download.leaveFileToSystem(&options)
+      options.settings[CarriedRun.self] = CarriedRun(
+        claim, method: request.method, options: options, download: (command as? StoredDownload)?.download,
+        carrier: carrier)
+    }
+    let handle = submit(command, request, options, claim, on: carrier?.queue ?? queue) {
       [id = claim.entry.id, isRepeatable = claim.entry.isRepeatable, attachment = stored.attachment] result in
       switch result {
       case .failure(let error):
@@ -52,10 +65,15 @@ extension OutboxParts {
       case .success(let output):
         let response = stage.validated.current
         let encodable = response == nil ? output() : nil
-        settle(.success(response, output: encodable.flatMap { try? JSONEncoder().encode($0) }))
+        var settlement = Settlement.success(response, output: encodable.flatMap { try? JSONEncoder().encode($0) })
+        // It may be a video, and the app may not come back to remove its entry for a long time.
+        settlement.dropsBody = isLong
+        settle(settlement)
       }
     }
-    return Submitted(handle: handle, isExplicit: options.isExplicit)
+    if isLong, carrier == nil { progress.follow(handle, for: claim.entry.id) }
+    return Submitted(
+      handle: handle, isExplicit: options.isExplicit && carrier == nil, isLong: isLong, isCarried: carrier != nil)
   }
 
   /// What it means for an entry that its request could not be built, or put on the queue.
@@ -86,7 +104,7 @@ extension OutboxParts {
     guard let type = kinds[kind], let command = type.decoded(from: payload, inputs: inputs) else {
       throw FileError("This version of the app cannot decode the stored \(kind) command.")
     }
-    return command
+    return equip(command)
   }
 
   private func options(for claim: Claim, declared: CommandOptions) -> CommandOptions {
@@ -104,11 +122,13 @@ extension OutboxParts {
   /// A success comes with a way to get the output, if that can be stored. Asking costs a dynamic cast.
   private func submit(
     _ command: some DurableCommand, _ request: HTTPRequest, _ options: CommandOptions, _ claim: Claim,
-    finished: @escaping @Sendable (Result<() -> (any Encodable)?, any Error>) -> Void
+    on queue: CommandQueue, finished: @escaping @Sendable (Result<() -> (any Encodable)?, any Error>) -> Void
   ) -> AnyCommandHandle {
+    // A read that was interrupted is marked like a write, but leaves no doubt.
+    let doubt = options.isWrite(request.method) || claim.isUnknown ? claim.doubt : nil
     let handle = queue.submitStored(
       command, request: request, options: options, owner: claim.entry.account, idempotencyKey: claim.entry.key,
-      doubt: claim.doubt.map { ($0.age(at: clock.date), $0.isUnknown) })
+      doubt: doubt.map { ($0.age(at: clock.date), $0.isUnknown) })
     handle.promise.whenResolved { result in finished(result.map { output in { output as? any Encodable } }) }
     return handle
   }

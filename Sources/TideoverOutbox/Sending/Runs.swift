@@ -20,11 +20,14 @@ struct Runs {
   private(set) var window: Window = Window()
 
   private var runs: [Claim.Turn: Run] = [:]
+  private var carriedCount: Int = 0
   private var lastNumber: Int = 0
   private var backlog: [Destination: Int] = [:]
   private var representatives: [Destination: Representative] = [:]
 
   var isEmpty: Bool { runs.isEmpty }
+  /// Whether any run needs this process, as opposed to being carried by the system.
+  var needProcess: Bool { runs.count > carriedCount }
   var turns: [Claim.Turn] { Array(runs.keys) }
 
   /// The runs that have had their place for longest.
@@ -43,6 +46,7 @@ struct Runs {
     lastNumber += 1
     runs[claim.turn] = Run(number: lastNumber, load: claim.load, submitted: submitted)
     window.add(claim.load)
+    if submitted?.isCarried == true { carriedCount += 1 }
     guard submitted?.isExplicit == true, let count = backlog[claim.load.route.destination] else { return }
     backlog[claim.load.route.destination] = max(count - 1, 0)
   }
@@ -50,6 +54,7 @@ struct Runs {
   /// Returns whether it is time to look for more heads.
   mutating func remove(_ turn: Claim.Turn) -> Bool {
     guard let run = runs.removeValue(forKey: turn) else { return false }
+    if run.submitted?.isCarried == true { carriedCount -= 1 }
     let destination = run.load.route.destination
     if representatives[destination]?.turn == turn {
       representatives[destination] = nil
@@ -59,6 +64,12 @@ struct Runs {
   }
 
   func cancel(_ turns: some Sequence<Claim.Turn>) { for turn in turns { runs[turn]?.submitted?.handle.cancel() } }
+
+  /// A sign-out lets an ordinary write finish, but not one that may go on for hours.
+  func cancelLongRuns(of account: String) {
+    cancel(
+      runs.filter { $0.value.submitted?.isLong == true && $0.value.load.route.destination.account == account }.keys)
+  }
 
   /// Takes in what a refill has found. `counted` is nil if it did not count the backlog.
   mutating func refilled(crowded: [Route], counted: [Destination: Int]?) {

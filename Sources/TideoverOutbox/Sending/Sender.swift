@@ -26,7 +26,8 @@ actor Sender {
   private nonisolated let isDraining: Locked<Bool> = Locked(false)
   private var registrations: [Registration] = []
   private var alarms: [Alarm: Registration] = [:]
-  private var runs: Runs = Runs()
+  private var runs: Runs = Runs() { didSet { tellStoreOfClaims() } }
+  private var hasClaims: Bool = false
   private var others: OtherSenders = OtherSenders()
   private var chores: Refill.Chores = .countBacklog
   /// Runs whose entries the app has changed. They end after the next refill, so that a prompt about them stays open.
@@ -52,6 +53,9 @@ actor Sender {
     registrations = [
       parts.queue.recovery.connectivity.observe { _ in wake() },
       parts.queue.configuration.authenticator?.observeCredentials(wake),
+      parts.queue.configuration.authenticator?.observeAccount { [weak self] old, _ in
+        if let old { self?.perform { $0.runs.cancelLongRuns(of: old) } }
+      },
       store.foreignChanges.observe { [weak self] in self?.perform { $0.fill(.checkTurns) } },
     ].compactMap { $0 }
     fill()
@@ -107,12 +111,19 @@ actor Sender {
       try table.release(store.senderName)
     }
     await store.close()
+    parts.carrier?.close()
     for drain in drains.values { drain.resolve(.failure(CancellationError())) }
   }
 
   private nonisolated var store: Store { parts.store }
   private nonisolated var now: Date { parts.clock.date }
   private var isSending: Bool { !isClosed && (isAutomatic || !drains.isEmpty) }
+
+  private func tellStoreOfClaims() {
+    guard runs.needProcess != hasClaims, parts.queue.recovery.process != nil else { return }
+    hasClaims.toggle()
+    store.setHasClaims(hasClaims)
+  }
 
   private func resume() {
     isHalted = false
@@ -261,6 +272,7 @@ actor Sender {
   /// `result` holds nil if the run had lost its turn.
   private func runEnded(_ turn: Claim.Turn, _ settlement: Settlement, _ result: Result<Aftermath?, CommandFailure>) {
     let hasRoom = runs.remove(turn)
+    parts.carrier?.review([turn.id], areIdle: true)
     let aftermath: Aftermath?
     do { aftermath = try result.get() } catch {
       store.changes.send(())

@@ -15,6 +15,7 @@ extension CommandFailure {
       case .busy: "is locked by another process"
       case .foreign: "is not an outbox, and is left as it is"
       case .newerFormat: "was written by a newer version, and is left as it is"
+      case .protected: "is barred by the system"
       case .other, nil: "cannot be used"
       }
     let detail = (error as? DatabaseError)?.detail ?? "\(error)"

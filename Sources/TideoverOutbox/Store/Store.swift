@@ -5,7 +5,9 @@ import TideoverSupport
 
 /// Runs changes to the entry table on a queue of its own, in order. All that are waiting share one commit.
 ///
-/// `@unchecked Sendable`: `table` and `witness` are touched only on `queue`.
+/// The database is opened when it is needed. Where an app can be suspended, it is closed again before that.
+///
+/// `@unchecked Sendable`: `table`, `witness`, `wasChecked` and `isClosed` are touched only on `queue`.
 final class Store: @unchecked Sendable {
   private struct Change {
     /// Makes the change, and returns the call that reports its success. It may be run again after a rollback.
@@ -24,25 +26,37 @@ final class Store: @unchecked Sendable {
   let unrecorded: UnrecordedResults = UnrecordedResults()
   /// Told of every change that a screen may show.
   let changes: Broadcast<Void> = Broadcast()
-  /// Told when another process has committed.
+  /// Told when claims may have changed behind the sender's back: another process has committed, or the app was about to
+  /// be suspended.
   let foreignChanges: Broadcast<Void> = Broadcast()
 
-  private let queue: DispatchQueue = DispatchQueue(label: "tideover.outbox")
+  private let queue: StoreQueue
   private let waiting: Locked<[Change]> = Locked([])
   private let presence: Locked<Presence?> = Locked(nil)
+  private let processWatch: Locked<Registration?> = Locked(nil)
   private let tracker: WorkTracker
+  private let failureHoldsLane: Bool
+  private let coder: Box<Coder>
   private var table: EntryTable?
   private var witness: Witness?
+  /// Whether it has been checked for damage and for a restore, which is done at the first opening.
+  private var wasChecked: Bool = false
+  private var isClosed: Bool = false
 
-  init(_ file: URL?, failureHoldsLane: Bool, coder: Coder, tracker: WorkTracker) async throws {
-    self.tracker = tracker
+  init(_ file: URL?, failureHoldsLane: Bool, coder: Coder, recovery: RecoveryCenter) async throws {
     self.file = file
+    self.failureHoldsLane = failureHoldsLane
+    self.coder = Box(coder)
+    tracker = recovery.tracker
     senderName = UUID().uuidString
     senders = file.map(Presence.Folder.init)
-    witness = file.map(Witness.init)
     let stem = file ?? FileManager.default.temporaryDirectory.appendingPathComponent("outbox-\(senderName)")
     attachments = Attachments(folder: URL(fileURLWithPath: stem.path + "-attachments"), writer: senderName)
-    try await onQueue { [self] in try open(failureHoldsLane: failureHoldsLane, coder: coder) }
+    // A database in memory holds no lock, and would not survive being closed.
+    queue = StoreQueue(label: "tideover.outbox", process: file == nil ? nil : recovery.process)
+    queue.onClose { [weak self] in self?.closeDatabase(isSuspending: $0) }
+    processWatch.exchange(recovery.process?.events.observe { [weak self] in if $0 == .killed { self?.vanish() } })
+    try await read { _ in }
     // Reading needs no pipe. Whatever does tries again.
     try? announce()
   }
@@ -61,44 +75,68 @@ final class Store: @unchecked Sendable {
   func isAlive(_ sender: String) -> Bool { sender == senderName || senders?.isAlive(sender) == true }
 
   func close() async {
-    try? await onQueue { [self] in
-      table = nil
-      witness = nil
+    let closed = Promise<Void>()
+    queue.finish(countedBy: tracker) { [self] in
+      isClosed = true
+      closeDatabase(isSuspending: false)
+      closed.succeed(())
     }
-    presence.exchange(nil)
+    try? await closed.value
+    vanish()
     waiters.wakeAll()
     changes.send(())
   }
 
+  /// While the sender has claims, the store must hear of a suspension, to free them for other processes.
+  func setHasClaims(_ hasClaims: Bool) { queue.setStaysOpen(hasClaims, countedBy: tracker) }
+
+  /// Cancelling the task ends a wait for the device to be unlocked, and nothing else.
   func read<Value: Sendable>(_ body: @escaping @Sendable (EntryTable) throws -> Value) async throws -> Value {
-    try await onQueue { [self] in try body(openTable()) }
+    let promise = Promise<Value>()
+    let isCancelled = Locked(false)
+    queue.add(countedBy: tracker) { [self] in
+      do { promise.succeed(try body(openTable())) } catch  where mustWait(after: error) {
+        guard isCancelled.current else { return .mustWait }
+        promise.fail(CancellationError())
+      } catch {
+        promise.fail(failure(error))
+      }
+      return .done
+    }
+    return try await withTaskCancellationHandler {
+      try await promise.value
+    } onCancel: {
+      isCancelled.exchange(true)
+    }
   }
 
   /// Returns once the change is on disk.
   func write<Value: Sendable>(_ body: @escaping @Sendable (EntryTable) throws -> Value) async throws -> Value {
-    try await withCheckedThrowingContinuation { continuation in write(body) { continuation.resume(with: $0) } }
+    let promise = Promise<Value>()
+    write(body) { promise.resolve($0.mapError { $0 }) }
+    return try await promise.value
   }
 
   func write<Value: Sendable>(
     _ body: @escaping @Sendable (EntryTable) throws -> Value,
     then: @escaping @Sendable (Result<Value, CommandFailure>) -> Void
   ) {
-    let piece = tracker.begin()
-    @Sendable func report(_ result: Result<Value, CommandFailure>) {
-      then(result)
-      piece.end()
-    }
     let change = Change { table in
       let value = try body(table)
-      return { report(.success(value)) }
+      return { then(.success(value)) }
     } fail: {
-      report(.failure($0))
+      then(.failure($0))
     }
     let isFirst = waiting.withLock { waiting in
       waiting.append(change)
       return waiting.count == 1
     }
-    if isFirst { queue.async { self.commit(self.waiting.exchange([])[...]) } }
+    guard isFirst else { return }
+    queue.add(countedBy: tracker) { [self] in
+      let left = commit(waiting.exchange([])[...])
+      waiting.withLock { $0.insert(contentsOf: left, at: 0) }
+      return left.isEmpty ? .done : .mustWait
+    }
   }
 
   /// Empties the write-ahead log, which still holds copies of what has been deleted.
@@ -108,21 +146,51 @@ final class Store: @unchecked Sendable {
     error as? CommandFailure ?? CommandFailure(storeAt: file, error)
   }
 
-  private func open(failureHoldsLane: Bool, coder: Coder) throws {
-    let database = try Database(file, format: Schema.format(attachments: attachments), isDurable: true)
+  private func mustWait(after error: any Error) -> Bool {
+    queue.canWait && DatabaseError.isProtected(error, file: file)
+  }
+
+  private func openTable() throws -> EntryTable {
+    if let table { return table }
+    guard !isClosed else {
+      throw CommandFailure(.storage, message: "The outbox \(file?.path ?? "in memory") is closed.")
+    }
+    let database = try Database(
+      file, format: Schema.format(attachments: attachments), isDurable: true, isKnown: wasChecked)
     // What is deleted is overwritten, so that erasing an account leaves nothing of it in the file.
     try database.script("PRAGMA secure_delete = ON")
-    var table = EntryTable(database: database, failureHoldsLane: failureHoldsLane, coder: Box(coder))
+    var table = EntryTable(database: database, failureHoldsLane: failureHoldsLane, coder: coder)
     table.interruption = { [senderName, senders, unrecorded] sender, turn, isMarked in
       if sender == senderName { return unrecorded.doubt(about: turn) }
       return isMarked && senders?.isAlive(sender) != true ? .interruptedLaunch : nil
     }
-    if let witness { try database.transaction { try table.checkForRestore(witness) } }
+    witness = file.map(Witness.init)
+    if let witness, !wasChecked { try database.transaction { try table.checkForRestore(witness) } }
+    wasChecked = true
     self.table = table
+    return table
   }
 
+  private func closeDatabase(isSuspending: Bool) {
+    if isSuspending, let table {
+      let freed = try? table.database.transaction { try table.releaseUnstarted(of: senderName) }
+      if freed ?? 0 > 0 {
+        senders?.wakeAll(but: senderName)
+        foreignChanges.send(())
+      }
+    }
+    table = nil
+    witness = nil
+  }
+
+  /// Other processes see this one as gone from here on.
+  private func vanish() { presence.exchange(nil) }
+
+  /// Returns the changes that have to wait until the device is unlocked.
+  ///
   /// If a group fails, its halves are tried apart, so that one bad or huge change cannot fail the others.
-  private func commit(_ changes: ArraySlice<Change>) {
+  private func commit(_ changes: ArraySlice<Change>) -> ArraySlice<Change> {
+    guard !changes.isEmpty else { return [] }
     do {
       let table = try openTable()
       let before = table.database.totalChanges
@@ -137,33 +205,27 @@ final class Store: @unchecked Sendable {
       }
       for report in reports { report() }
       if hasChanged { senders?.wakeAll(but: senderName) }
+      return []
+    } catch  where mustWait(after: error) {
+      return changes
     } catch {
       guard changes.count > 1, (error as? DatabaseError)?.cause != .busy else {
         for change in changes { change.fail(failure(error)) }
-        return
+        return []
       }
-      commit(changes.prefix(changes.count / 2))
-      commit(changes.dropFirst(changes.count / 2))
+      let (first, second) = (changes.prefix(changes.count / 2), changes.dropFirst(changes.count / 2))
+      let left = commit(first)
+      return left.isEmpty ? commit(second) : left + second
     }
   }
 
   private func changedElsewhere() {
-    queue.async { [self, piece = tracker.begin()] in
-      if let table { waiters.wake(by: table.endings) }
-      piece.end()
+    queue.add(countedBy: tracker) { [self] in
+      // Each waiter looks for itself if the database is closed, or cannot be read.
+      if let table { waiters.wake(by: table.endings) } else { waiters.wakeAll() }
+      return .done
     }
     changes.send(())
     foreignChanges.send(())
-  }
-
-  private func openTable() throws -> EntryTable {
-    guard let table else {
-      throw CommandFailure(.storage, message: "The outbox \(file?.path ?? "in memory") is closed.")
-    }
-    return table
-  }
-
-  private func onQueue<Value: Sendable>(_ body: @escaping @Sendable () throws -> Value) async throws -> Value {
-    do { return try await onBlockingThread(queue, body) } catch { throw failure(error) }
   }
 }

@@ -50,6 +50,17 @@ struct ContentTable {
     try database.run("UPDATE content SET sequence = ? WHERE sequence = ?", .integer(new), .integer(old))
   }
 
+  /// Lets go of the file that holds a request's body, and returns its name.
+  func dropAttachment(of id: String) throws -> [String] {
+    let names = try database.rows(
+      "SELECT attachment FROM entry CROSS JOIN content USING (sequence) WHERE id = ?", .text(id)
+    ) { $0.text(0) }
+    try database.run(
+      "UPDATE content SET attachment = NULL, attachment_size = NULL WHERE sequence = (SELECT sequence FROM entry WHERE id = ?)",
+      .text(id))
+    return names.compactMap { $0 }
+  }
+
   /// Returns the names of the entry's attachments.
   func remove(_ id: String, sequence: Int) throws -> [String] {
     let body = try database.rows("DELETE FROM content WHERE sequence = ? RETURNING attachment", .integer(sequence)) {

@@ -54,6 +54,16 @@ extension EntryTable {
     return Dictionary(counts, uniquingKeysWith: +)
   }
 
+  /// Whether any pending entry of `account`, or of nobody, has nothing ahead of it.
+  func hasEntriesToSend(account: String?) throws -> Bool {
+    try database.integer(
+      """
+      SELECT EXISTS (SELECT 1 FROM entry WHERE is_head AND sender IS NULL AND account IS NULL AND state = 'pending')
+        OR EXISTS (SELECT 1 FROM entry WHERE is_head AND sender IS NULL AND account = ?1 AND state = 'pending')
+        OR EXISTS (SELECT 1 FROM entry WHERE sender IS NOT NULL AND coalesce(account = ?1, account IS NULL) AND state = 'pending')
+      """, .text(account)) == 1
+  }
+
   /// Frees resting pending entries for another run.
   func wakeResting(of sender: String) throws {
     try database.run(
@@ -97,7 +107,10 @@ extension EntryTable {
   }
 
   /// Frees what a sender that is alive has not got in flight. That is safe at any time: without its turn, it sends nothing.
-  func releaseUnstarted(of sender: String) throws {
+  ///
+  /// Returns how many entries that was.
+  @discardableResult
+  func releaseUnstarted(of sender: String) throws -> Int {
     try database.run(
       "UPDATE entry SET sender = NULL, is_resting = 0, turn = 0 WHERE sender = ? AND is_resting < 2 AND sending_since IS NULL",
       .text(sender))
@@ -159,7 +172,7 @@ extension EntryTable {
     let claims = try database.rows(
       """
       SELECT id, is_repeatable, created, expires, key, iif(state = 'unknown', coalesce(doubt_since, created), doubt_since),
-        state = 'unknown', is_dependant FROM entry WHERE sequence = ?
+        state = 'unknown', is_dependant, stamp, attempts FROM entry WHERE sequence = ?
       """, .integer(sequence)
     ) { row in
       let entry = NewEntry(
@@ -167,7 +180,9 @@ extension EntryTable {
         isRepeatable: row.flag(1), created: row.date(2) ?? .distantPast, expires: row.date(3), key: row.text(4),
         request: request, payload: payload)
       let doubt = row.date(5).map { Claim.Doubt(since: $0, isUnknown: row.flag(6)) }
-      var claim = Claim(turn: Claim.Turn(id: entry.id, number: turn), entry: entry, doubt: doubt, load: load)
+      var claim = Claim(
+        turn: Claim.Turn(id: entry.id, number: turn), entry: entry, doubt: doubt, load: load, stamp: row.integer(8),
+        attempts: row.integer(9))
       guard row.flag(7) else { return claim }
       claim.entry.files = try contents.files(of: entry.id)
       claim.results = try graph.results(for: entry.id)

@@ -5,9 +5,14 @@ import TideoverSQLite
 /// The ways in which entries leave the store.
 extension EntryTable {
   /// Removes one entry, and returns it as it was. Unless it had succeeded, its dependants fail.
-  func discard(_ id: String, at now: Date) throws -> (entry: OutboxEntry, aftermath: Aftermath) {
+  func discard(_ id: String, evenInFlight: Bool = false, at now: Date) throws -> (
+    entry: OutboxEntry, aftermath: Aftermath
+  ) {
     let place = try require(id)
-    guard !place.isInFlight else { throw CommandFailure.conflict(id, "is being sent right now") }
+    if place.isInFlight {
+      guard evenInFlight else { throw CommandFailure.conflict(id, "is being sent right now") }
+      try database.run("UPDATE entry SET doubt_since = coalesce(doubt_since, sending_since) WHERE id = ?", .text(id))
+    }
     return (try requireEntry(id), try discard(place, at: now))
   }
 

@@ -34,6 +34,13 @@ extension EntryTable {
       .integer(isRestart ? 0 : 1)) == 1
   }
 
+  /// Says that the system has an earlier run's attempt in flight. Returns false if this run is over.
+  func markAsCarried(_ turn: Claim.Turn, at now: Date) throws -> Bool {
+    try database.run(
+      "UPDATE entry SET sending_since = coalesce(doubt_since, ?) WHERE id = ? AND turn = ?", .date(now), .text(turn.id),
+      .integer(turn.number)) == 1
+  }
+
   /// Clears an attempt's own mark, keeping any doubt. The run goes on, but a crash now must find the right state.
   func unmark(_ turn: Claim.Turn, attempt: Int, _ failure: CommandFailure, isInDoubt: Bool) throws {
     try database.run(
@@ -67,7 +74,9 @@ extension EntryTable {
       .blob(response?.body), .text(turn.id), .integer(turn.number))
     guard changed == 1 else { return nil }
     if settlement.state == .succeeded || settlement.state == .failed {
-      return try finish(turn.id, hasSucceeded: settlement.state == .succeeded, at: now)
+      var aftermath = try finish(turn.id, hasSucceeded: settlement.state == .succeeded, at: now)
+      if settlement.dropsBody { aftermath.freedFiles += try contents.dropAttachment(of: turn.id) }
+      return aftermath
     }
     if settlement.state == .unknown { try endings.append(turn.id) }
     return Aftermath()

@@ -88,6 +88,10 @@ struct Claim: Sendable {
   var doubt: Doubt?
   /// What the run takes up of the sender's window.
   var load: Window.Load
+  /// Tells the entry from an earlier one with the same id.
+  var stamp: Int
+  /// How often it has been tried in earlier runs.
+  var attempts: Int
   var results: [EntryName: StoredResult] = [:]
 
   var isUnknown: Bool { doubt?.isUnknown == true }

@@ -8,6 +8,8 @@ struct Settlement: Sendable {
   var failure: CommandFailure?
   var response: HTTPResponse?
   var output: Data?
+  /// Whether the copy of its body goes at once, and not with the entry.
+  var dropsBody: Bool = false
 
   /// Whether the server has the write, or may have it.
   var mayHaveLanded: Bool { state == .succeeded || isInDoubt }

@@ -17,6 +17,9 @@ package struct WorkTracker: Sendable {
 
   private let ledger: Locked<Ledger>?
 
+  /// The one that counts the current task.
+  package static var current: WorkTracker { PieceOfWork.current?.tracker ?? .none }
+
   package static func counting() -> WorkTracker { WorkTracker(ledger: Locked(Ledger())) }
 
   package var isCounting: Bool { ledger != nil }

@@ -18,6 +18,8 @@ struct CommandSpec: Sendable {
   var isDurable: Bool = false
   /// It has a stored reply to fall back on, so it does not wait out trouble.
   var hasFallback: Bool = false
+  /// The system carries it, so a suspension cannot cut it.
+  var outlivesSuspension: Bool = false
   var timeout: Double = 20
   /// Seconds from submission.
   var deadline: Double = .infinity
@@ -28,7 +30,7 @@ struct CommandSpec: Sendable {
   var owner: String?
 
   /// A write, or a login or refresh, whose lost reply can hold the only copy of a token.
-  var mustNotBeCut: Bool { isWrite || role.isSignIn }
+  var mustNotBeCut: Bool { (isWrite && !outlivesSuspension) || role.isSignIn }
 
   /// The OPTIONS request that asks, in place of this write, whether its endpoint is up.
   var optionsProbe: CommandSpec {

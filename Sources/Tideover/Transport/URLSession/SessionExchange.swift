@@ -105,12 +105,8 @@ final class SessionExchange: Sendable {
   func receive(head: URLResponse) -> Bool {
     didHear()
     guard let head = head as? HTTPURLResponse else { return refuse(.damaged("The reply is not HTTP.")) }
-    var response = HTTPResponse(status: head.statusCode)
-    var size = 0
-    for case (let name as String, let value as String) in head.allHeaderFields {
-      response.headers.add(name, value)
-      size += name.utf8.count + value.utf8.count + 4
-    }
+    let response = HTTPResponse(head: head)
+    let size = response.headers.fields.reduce(0) { $0 + $1.name.utf8.count + $1.value.utf8.count + 4 }
     guard size <= maxHeaderBytes else { return refuse(.overLimit("headers", maxHeaderBytes)) }
     do {
       let usesSink = try sink?.begin(response) == true

@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 #if canImport(FoundationNetworking)
 import FoundationNetworking
@@ -21,6 +22,22 @@ extension TransportOptions {
   /// Linux's URLSession raises no TLS challenge.
   func tlsCredential(for space: URLProtectionSpace) throws -> URLCredential? { nil }
   #endif
+}
+
+extension URLSessionConfiguration {
+  /// Turns off the cache, cookies and stored credentials, which are the library's business, and applies `options`.
+  func prepare(for options: TransportOptions) {
+    urlCache = nil
+    requestCachePolicy = .reloadIgnoringLocalCacheData
+    httpCookieStorage = nil
+    httpShouldSetCookies = false
+    urlCredentialStorage = nil
+    let headers = httpAdditionalHeaders ?? [:]
+    if !headers.keys.contains(where: { ($0 as? String)?.equalsIgnoringCase("User-Agent") == true }) {
+      httpAdditionalHeaders = headers.merging(["User-Agent": TideoverVersion.userAgent]) { $1 }
+    }
+    if !options.proxy.isSystem { connectionProxyDictionary = options.proxy.sessionSettings }
+  }
 }
 
 extension Proxy {

@@ -18,7 +18,7 @@ public final class URLSessionTransport: Transport {
   /// In seconds. It is over eleven days, and still fits where Linux's URLSession counts milliseconds.
   private static let maxTimeout: Double = 1e6
 
-  private let options: TransportOptions
+  let options: TransportOptions
   private let state: Locked<State>
 
   /// Makes a transport from a copy of `configuration` with the cache, cookies and stored credentials turned off.
@@ -31,16 +31,7 @@ public final class URLSessionTransport: Transport {
     OpenSSLLifetime.extend()
     #endif
     let own = configuration.copy() as? URLSessionConfiguration ?? .ephemeral
-    own.urlCache = nil
-    own.requestCachePolicy = .reloadIgnoringLocalCacheData
-    own.httpCookieStorage = nil
-    own.httpShouldSetCookies = false
-    own.urlCredentialStorage = nil
-    let headers = own.httpAdditionalHeaders ?? [:]
-    if !headers.keys.contains(where: { ($0 as? String)?.equalsIgnoringCase("User-Agent") == true }) {
-      own.httpAdditionalHeaders = headers.merging(["User-Agent": TideoverVersion.userAgent]) { $1 }
-    }
-    if !options.proxy.isSystem { own.connectionProxyDictionary = options.proxy.sessionSettings }
+    own.prepare(for: options)
     self.options = options
     state = Locked(State(configuration: own))
   }

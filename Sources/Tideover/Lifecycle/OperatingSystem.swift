@@ -1,0 +1,49 @@
+/// What the library asks of a system that suspends, ends and wakes apps, such as iOS. The test kit has a fake one.
+package protocol OperatingSystem: Sendable {
+  /// Asks that the process keep running until the registration ends.
+  ///
+  /// `report` hears `granted` and perhaps later `ending`, or only `ending` if there is no time to be had.
+  func beginActivity(_ report: @escaping @Sendable (ActivityEvent) -> Void) -> Registration
+
+  func observe(_ handler: @escaping @Sendable (ProcessEvent) -> Void) -> Registration
+
+  /// Connects to the system's transfers of this name, which may have been started by an earlier launch.
+  ///
+  /// Call it at most once for a name in one process. Pins, certificates and proxies are taken from `transport`.
+  func openSession(_ session: BackgroundSession, like transport: any Transport, events: any SystemSessionEvents)
+    -> any SystemSession
+
+  /// What takes the place of `BGTaskScheduler` in a test. The real one is barred in extensions, so it is not named here.
+  var taskScheduler: (any TaskScheduler)? { get }
+}
+
+package enum ActivityEvent: Sendable {
+  case granted
+  /// The process is about to be suspended.
+  case ending
+}
+
+package enum ProcessEvent: Sendable {
+  case enteredForeground
+  /// A test has killed the app. What the kernel would close for a real process must be closed.
+  case killed
+}
+
+/// Runs the app in the background, at times of the system's choosing.
+package protocol TaskScheduler: Sendable {
+  /// Call it at most once for an identifier, before the launch has ended. Returns false if the app may not use it.
+  func register(_ identifier: String, run: @escaping @Sendable (any ScheduledTask) -> Void) -> Bool
+
+  /// Asks for one run while the device is online, in place of any earlier request. The system may turn that down.
+  func submit(_ identifier: String)
+
+  func cancel(_ identifier: String)
+}
+
+/// One run in the background.
+package protocol ScheduledTask: Sendable {
+  func onExpiry(_ handler: @escaping @Sendable () -> Void)
+
+  /// Call it exactly once.
+  func complete(success: Bool)
+}

@@ -1,0 +1,153 @@
+import Tideover
+import TideoverSupport
+
+extension Outbox {
+  /// Lets the system wake the app to send what is pending. Call it once, before the app has finished launching.
+  ///
+  /// ```swift
+  /// Outbox.drainInBackground(as: "com.example.notes.outbox", on: recovery) { try await openOutbox.value }
+  /// ```
+  ///
+  /// A run is asked for only while entries are pending, and the system promises none.
+  ///
+  /// - Parameters:
+  ///   - identifier: One of the app's `BGTaskSchedulerPermittedIdentifiers`.
+  ///   - recovery: The center of the outbox's queue.
+  ///   - outbox: Returns the app's outbox. It is called at once, and at each run.
+  /// - Returns: False if the identifier is not permitted or is in use, and where there is no `BGTaskScheduler`.
+  @available(iOSApplicationExtension, unavailable)
+  @available(tvOSApplicationExtension, unavailable)
+  @available(macCatalystApplicationExtension, unavailable)
+  @available(visionOSApplicationExtension, unavailable)
+  @discardableResult
+  public static func drainInBackground(
+    as identifier: String, on recovery: RecoveryCenter, _ outbox: @escaping @Sendable () async throws -> Outbox
+  ) -> Bool {
+    #if os(iOS) || os(tvOS) || os(visionOS)
+    let scheduler: (any TaskScheduler)? = recovery.process?.system.taskScheduler ?? AppleTaskScheduler()
+    #else
+    let scheduler = recovery.process?.system.taskScheduler
+    #endif
+    guard let scheduler, let process = recovery.process else { return false }
+    return BackgroundDrain(identifier, scheduler: scheduler, process: process, outbox: outbox).register()
+  }
+}
+
+/// Keeps a request with the system's scheduler for as long as an outbox has something to send, and drains it in each run.
+final class BackgroundDrain: Sendable {
+  /// The identifiers of one process. The system ends an app that registers one twice.
+  private struct Registered {
+    var identifiers: Set<String> = []
+  }
+
+  private struct State {
+    var outbox: Outbox?
+    var watches: [Registration] = []
+    /// What the scheduler was last told, or nil if that may no longer hold.
+    var isRequested: Bool?
+    var isLooking: Bool = false
+    var needsLook: Bool = false
+  }
+
+  /// How long a run has to stop after its time is up.
+  private static let timeToStop: Duration = .seconds(2)
+
+  private let identifier: String
+  private let scheduler: any TaskScheduler
+  private let process: AppProcess
+  private let findOutbox: @Sendable () async throws -> Outbox
+  private let state: Locked<State> = Locked(State())
+
+  init(
+    _ identifier: String, scheduler: any TaskScheduler, process: AppProcess,
+    outbox: @escaping @Sendable () async throws -> Outbox
+  ) {
+    self.identifier = identifier
+    self.scheduler = scheduler
+    self.process = process
+    findOutbox = outbox
+  }
+
+  /// The scheduler keeps this object alive from here on.
+  func register() -> Bool {
+    let isFirst = process.companions.withLock { companions in
+      var registered = companions[Registered.self] ?? Registered()
+      defer { companions[Registered.self] = registered }
+      return registered.identifiers.insert(identifier).inserted
+    }
+    guard isFirst, scheduler.register(identifier, run: run) else { return false }
+    process.tracker.startAppCode { [self] in _ = try? await watchOutbox() }
+    return true
+  }
+
+  private func watchOutbox() async throws -> Outbox {
+    let outbox = try await findOutbox()
+    let changes = outbox.parts.store.changes.observe { [weak self] in self?.lookSoon() }
+    // A request may have been turned down, as while the user had barred background activity.
+    let returns = process.events.observe { [weak self] _ in
+      self?.state.withLock { $0.isRequested = nil }
+      self?.lookSoon()
+    }
+    _ = state.withLock { state in
+      defer { (state.outbox, state.watches) = (outbox, [changes, returns]) }
+      return (state.outbox, state.watches)
+    }
+    lookSoon()
+    return outbox
+  }
+
+  @Sendable private func run(_ task: any ScheduledTask) {
+    // The next request is made first, in case the app is ended during this run.
+    request(true, evenIfKnown: true)
+    let result = Promise<Bool>()
+    let work = process.tracker.startAppCode { [self] in
+      let hasDrained = (try? await watchOutbox().drain()) != nil
+      await look()
+      result.succeed(hasDrained)
+    }
+    task.onExpiry { [process] in
+      work.cancel()
+      let alarm = process.clock.schedule(at: process.clock.now + Self.timeToStop) { result.succeed(false) }
+      result.whenResolved { _ in alarm.cancel() }
+    }
+    result.whenResolved { [process] result in
+      process.time.prepareForSuspension { task.complete(success: (try? result.get()) == true) }
+    }
+  }
+
+  /// A burst of changes costs two looks.
+  private func lookSoon() {
+    let wasLooking = state.withLock { state in
+      defer { (state.isLooking, state.needsLook) = (true, true) }
+      return state.isLooking
+    }
+    guard !wasLooking else { return }
+    process.tracker.start { [self] in while takeTurnToLook() { await look() } }
+  }
+
+  private func takeTurnToLook() -> Bool {
+    state.withLock { state in
+      (state.isLooking, state.needsLook) = (state.needsLook, false)
+      return state.isLooking
+    }
+  }
+
+  private func look() async {
+    // While the Keychain is locked, there is no telling whose entries could go.
+    guard let outbox = state.withLock(\.outbox),
+      case .success(let account) = await Result(awaiting: { try await outbox.parts.account })
+    else { return }
+    // The scheduler is told on the store's queue, so that an older answer can never come last.
+    try? await outbox.parts.store.read { [self] in
+      request(try $0.hasEntriesToSend(account: account), evenIfKnown: false)
+    }
+  }
+
+  private func request(_ isWanted: Bool, evenIfKnown: Bool) {
+    state.withLock { state in
+      guard evenIfKnown || state.isRequested != isWanted else { return }
+      state.isRequested = isWanted
+      if isWanted { scheduler.submit(identifier) } else { scheduler.cancel(identifier) }
+    }
+  }
+}
