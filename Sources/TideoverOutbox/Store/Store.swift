@@ -32,7 +32,7 @@ final class Store: @unchecked Sendable {
 
   private let queue: StoreQueue
   private let waiting: Locked<[Change]> = Locked([])
-  private let presence: Locked<Presence?> = Locked(nil)
+  private let presence: Locked<(pipe: Presence?, isGone: Bool)> = Locked((nil, false))
   private let processWatch: Locked<Registration?> = Locked(nil)
   private let tracker: WorkTracker
   private let failureHoldsLane: Bool
@@ -67,8 +67,8 @@ final class Store: @unchecked Sendable {
   func announce() throws {
     guard let senders else { return }
     try presence.withLock { presence in
-      guard presence == nil else { return }
-      presence = try Presence(senderName, in: senders) { [weak self] in self?.changedElsewhere() }
+      guard presence.pipe == nil, !presence.isGone else { return }
+      presence.pipe = try Presence(senderName, in: senders) { [weak self] in self?.changedElsewhere() }
     }
   }
 
@@ -184,7 +184,7 @@ final class Store: @unchecked Sendable {
   }
 
   /// Other processes see this one as gone from here on.
-  private func vanish() { presence.exchange(nil) }
+  private func vanish() { presence.exchange((nil, true)) }
 
   /// Returns the changes that have to wait until the device is unlocked.
   ///

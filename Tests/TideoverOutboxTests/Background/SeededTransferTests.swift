@@ -106,7 +106,8 @@ struct SeededTransferTests {
         await app.harness.advance(by: .seconds(30))
         try await take(.finishAll)
       }
-      try require(succeeded.count == downloads.count + uploads.count, "some never ended")
+      let stuck = try await running?.all.filter { $0.state != .succeeded }.map { "\($0.id): \($0.failure as Any)" }
+      try require(stuck == [], "these never ended: \(stuck ?? [])")
       try require(app.files(under: "files") == downloads.keys.sorted(), "there are stray files")
       let leftovers = app.files(under: "transfers-tasks") + app.files(under: "transfers-attachments")
       try require(leftovers.isEmpty && app.system.requests.isEmpty, "\(leftovers) were left behind")
