@@ -95,7 +95,12 @@ public final class CookieJar: Sendable {
   /// Runs on the store's queue, so changes that come during one write share the next.
   private func write() throws {
     guard let unsaved else { return }
-    do { try store?.save(unsaved.encoded()) } catch {
+    do {
+      let data = try unsaved.encoded()
+      // New cookies can come before `removeAll` has emptied the store, which may refuse to replace what it holds.
+      if data != nil, state.withLock(\.saved) == nil { try store?.save(nil) }
+      try store?.save(data)
+    } catch {
       onSaveFailure(error)
       throw error
     }

@@ -120,4 +120,25 @@ struct CookieSessionTests {
     try await queue.run(Fetch.post("/login", body: .text("ada")))
     #expect(folder.text("jar").contains("ada"))
   }
+
+  @Test func aRemovalThatHasNotReachedTheStoreComesBeforeNewCookies() async throws {
+    let store = StoreThatFailsOnce(file: FileCookieStore(try folder.write("jar", #"{"format_version":2}"#)))
+    let jar = CookieJar(store: store)
+    jar.removeAll()
+    try await eventually { store.saves.current == 1 }
+    try await harness.makeQueue { $0.cookies = jar }.run(Fetch.post("/login", body: .text("ada")))
+    #expect(folder.text("jar").contains("ada"))
+  }
+}
+
+private struct StoreThatFailsOnce: CookieStore {
+  let file: FileCookieStore
+  let saves: Locked<Int> = Locked(0)
+
+  func load() throws -> Data? { try file.load() }
+
+  func save(_ data: Data?) throws {
+    guard saves.increment() > 1 else { throw TestFailure("locked") }
+    try file.save(data)
+  }
 }
