@@ -19,7 +19,7 @@ public final class RecoveryPresenter: PresentationModel {
     public var wording: Wording = Wording()
     /// How long commands must run before the activity indicator shows, so that it does not flicker.
     public var activityDelay: Duration = .milliseconds(300)
-    /// The app's lifecycle; on iOS it starts as the system's.
+    /// A lifecycle of your own, or a fake one. The recovery center follows the system's without it.
     public var lifecycle: (any AppLifecycle)?
   }
 
@@ -72,9 +72,6 @@ public final class RecoveryPresenter: PresentationModel {
     configure: (inout Configuration) -> Void
   ) {
     var configuration = Configuration()
-    #if os(iOS)
-    configuration.lifecycle = UIKitLifecycle()
-    #endif
     configure(&configuration)
     recovery = queue.recovery
     wording = configuration.wording

@@ -56,9 +56,6 @@ final class SharedValue {
       tracker.startOnMainActor { [self] in self?.handle(event) }
     }
     registrations = [signals.events.observe(report)]
-    #if os(iOS)
-    registrations.append(UIKitLifecycle().observeForeground { report(.returned) })
-    #endif
   }
 
   var now: Duration { recovery.clock.now }
