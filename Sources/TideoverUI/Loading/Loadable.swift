@@ -34,19 +34,32 @@ public final class Loadable<Value: Sendable>: PresentationModel {
   }
 
   /// The latest value, with any optimistic writes applied. It stays while a refresh waits, and after one has failed.
-  public var value: Value? { isOfCurrentAccount ? shownValue : nil }
+  public var value: Value? {
+    willRead()
+    return isOfCurrentAccount ? shownValue : nil
+  }
 
   /// The outbox's writes with this loadable's topics that no read has confirmed yet, refused ones included.
-  public var writes: [OptimisticWrite] { isOfCurrentAccount ? shownWrites.filter { !$0.isDone } : [] }
+  public var writes: [OptimisticWrite] {
+    willRead()
+    return isOfCurrentAccount ? shownWrites.filter { !$0.isDone } : []
+  }
 
   /// Why the last load or refresh failed.
-  public var failure: CommandFailure? { preview?.failure ?? current?.viewer.shared.failure ?? current?.failure }
+  public var failure: CommandFailure? {
+    willRead()
+    return preview?.failure ?? current?.viewer.shared.failure ?? current?.failure
+  }
 
   /// Whether a request is running, or waiting for recovery or for a changed query to settle.
-  public var isRefreshing: Bool { debounce != nil || current?.viewer.shared.read != nil }
+  public var isRefreshing: Bool {
+    willRead()
+    return debounce != nil || current?.viewer.shared.read != nil
+  }
 
   /// How long ago the server sent or confirmed the value; for a list, its oldest page.
   public var age: Duration? {
+    willRead()
     if let preview { return preview.age }
     guard hasServerValue, let shared = shown?.viewer.shared else { return nil }
     return shared.pages.map { shared.now - $0.time }.max()
@@ -54,6 +67,7 @@ public final class Loadable<Value: Sendable>: PresentationModel {
 
   /// Whether the value is current, stale or missing.
   public var phase: LoadPhase {
+    willRead()
     if let preview { return preview.phase }
     guard hasServerValue, let viewer = current?.viewer else {
       return failure != nil && !isRefreshing ? .failed : .loading
@@ -64,7 +78,17 @@ public final class Loadable<Value: Sendable>: PresentationModel {
   /// How long to wait after each read before the next, while it is on screen. With nil, the default, it does not poll.
   ///
   /// A poll never prompts, and there is only ever one, however long the device is offline.
-  public var pollInterval: Duration? { didSet { updateViewer() } }
+  public var pollInterval: Duration? {
+    get {
+      willRead()
+      return wantedPollInterval
+    }
+    set {
+      if newValue != wantedPollInterval { willChange() }
+      wantedPollInterval = newValue
+      updateViewer()
+    }
+  }
 
   let outbox: Outbox?
 
@@ -79,6 +103,7 @@ public final class Loadable<Value: Sendable>: PresentationModel {
   private var shownWrites: [OptimisticWrite] = []
   private var shownState: ShownState?
   private var appearances: Int = 0
+  private var wantedPollInterval: Duration?
   private var debounce: (id: Int, timer: Registration)?
   private var lastDebounce: Int = 0
   /// The end of the latest write, which the next one waits for.
@@ -197,14 +222,14 @@ public final class Loadable<Value: Sendable>: PresentationModel {
     debounce = nil
     viewer.isWanted = true
     viewer.isVisible = appearances > 0
-    viewer.pollInterval = pollInterval
+    viewer.pollInterval = wantedPollInterval
     return viewer
   }
 
   private func updateViewer() {
     guard let viewer = current?.viewer else { return }
     viewer.isVisible = appearances > 0 && debounce == nil
-    viewer.pollInterval = pollInterval
+    viewer.pollInterval = wantedPollInterval
     viewer.shared.changed()
   }
 

@@ -27,13 +27,28 @@ public final class RecoveryPresenter: PresentationModel {
   public let wording: Wording
 
   /// The offline notice, which needs no answer and shows beside any prompt.
-  public var banner: RecoveryPrompt? { stack.banner }
+  public var banner: RecoveryPrompt? {
+    willRead()
+    return stack.banner
+  }
+
   /// The one dialog or sheet to show.
-  public var prompt: RecoveryPrompt? { stack.showing }
+  public var prompt: RecoveryPrompt? {
+    willRead()
+    return stack.showing
+  }
+
   /// What waits behind ``prompt``, in turn.
-  public var waitingPrompts: [RecoveryPrompt] { stack.waiting }
+  public var waitingPrompts: [RecoveryPrompt] {
+    willRead()
+    return stack.waiting
+  }
+
   /// Whether to show an activity indicator: the user is waiting, and nothing else on screen says why.
-  public var isActive: Bool { hasBeenBusy && banner == nil && prompt == nil }
+  public var isActive: Bool {
+    willRead()
+    return hasBeenBusy && banner == nil && prompt == nil
+  }
 
   private var stack: PromptStack = PromptStack() { willSet { if newValue != stack { willChange() } } }
   private var hasBeenBusy: Bool = false { willSet { if newValue != hasBeenBusy { willChange() } } }

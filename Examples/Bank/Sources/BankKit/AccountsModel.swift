@@ -8,8 +8,12 @@ public final class AccountsModel: PresentationModel {
   /// The accounts, with the transfers that the bank has not confirmed yet already made.
   public let list: Loadable<[Account]>
   /// What the last action came to.
-  public private(set) var message: String = "" { willSet { willChange() } }
+  public var message: String {
+    willRead()
+    return outcome
+  }
 
+  private var outcome: String = "" { willSet { willChange() } }
   private let queue: CommandQueue
 
   init(queue: CommandQueue, outbox: Outbox) {
@@ -30,21 +34,21 @@ public final class AccountsModel: PresentationModel {
   /// Moves money from Checking to Savings.
   public func transfer(_ amount: Int) async {
     do { try await list.send(Transfer(amount: amount), lane: "checking") } catch {
-      message = error.localizedDescription
+      outcome = error.localizedDescription
     }
   }
 
   /// Gives up the transfer that is in trouble.
   public func dismissTrouble() async {
-    do { if let trouble { try await list.drop(trouble) } } catch { message = error.localizedDescription }
+    do { if let trouble { try await list.drop(trouble) } } catch { outcome = error.localizedDescription }
   }
 
   /// Fetches 50 statements at once.
   public func fetchStatements() async {
-    message = "Fetching 50 statements…"
+    outcome = "Fetching 50 statements…"
     let handles = (1...50).map { queue.submit(Request<String>.get("/statements/\($0)")) }
     var count = 0
     for handle in handles where (try? await handle.value) != nil { count += 1 }
-    message = "\(count) of 50 statements arrived."
+    outcome = "\(count) of 50 statements arrived."
   }
 }
