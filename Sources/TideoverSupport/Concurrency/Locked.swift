@@ -40,7 +40,7 @@ package struct Locked<Value>: @unchecked Sendable {
 /// Our locks are held for far less time than a sleep and a wake take, so on Linux a thread spins briefly first.
 /// Without that, a small request takes about 4% more CPU time.
 @usableFromInline nonisolated(unsafe) let mutexAttributes: UnsafePointer<pthread_mutexattr_t>? = {
-  #if canImport(Glibc)
+  #if os(Linux)
   let attributes = UnsafeMutablePointer<pthread_mutexattr_t>.allocate(capacity: 1)
   pthread_mutexattr_init(attributes)
   pthread_mutexattr_settype(attributes, Int32(PTHREAD_MUTEX_ADAPTIVE_NP))
