@@ -54,7 +54,7 @@ public final class ProviderKey: Sendable {
   /// A JSON Web Token (RFC 7519).
   private func issue(_ token: inout Token?, at now: Date, isForced: Bool) throws -> String {
     let parts = [
-      #"{"alg":"ES256","kid":"\#(keyID)"}"#, #"{"iss":"\#(teamID)","iat":\#(Int(now.timeIntervalSince1970))}"#,
+      #"{"alg":"ES256","kid":"\#(keyID)"}"#, #"{"iss":"\#(teamID)","iat":\#(Int64(now.timeIntervalSince1970))}"#,
     ]
     let signed = parts.map { Data($0.utf8).base64URL }.joined(separator: ".")
     guard let signature = signer.sign(Data(signed.utf8)) else { throw InvalidRequest("The key could not sign.") }

@@ -69,7 +69,7 @@ struct StoredReply: Sendable {
 
   func served(at now: Date) -> HTTPResponse {
     var served = response
-    served.headers["Age"] = "\(Int(min(age(at: now), 2_147_483_648)))"
+    served.headers["Age"] = "\(Int64(min(age(at: now), 2_147_483_648)))"
     served.notes[Freshness.self] = freshness(at: now)
     return served
   }

@@ -99,6 +99,6 @@ struct HAREntry {
   private static func number(_ value: Int) -> JSONValue { .number(Decimal(value)) }
 
   private static func milliseconds(_ duration: Duration) -> JSONValue {
-    .number(Decimal(Int(duration.seconds * 1e6)) / 1000)
+    .number(Decimal(Int64(duration.seconds * 1e6)) / 1000)
   }
 }
