@@ -3,6 +3,7 @@ import Tideover
 import TideoverSupport
 
 /// Offers a service on the local network until it is stopped or released. It comes back if the daemon restarts.
+@available(watchOS, unavailable, message: "watchOS keeps Bonjour from apps (TN3135).")
 public final class Advertisement: Sendable {
   private let advertiser: Advertiser
 

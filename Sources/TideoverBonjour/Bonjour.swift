@@ -6,6 +6,7 @@ import Tideover
 /// ```swift
 /// for try await changes in Bonjour.browse("_http._tcp") { show(changes.all) }
 /// ```
+@available(watchOS, unavailable, message: "watchOS keeps Bonjour from apps (TN3135).")
 public enum Bonjour {
   /// The services of one type, in settled batches, for as long as the sequence is read.
   public static func browse(_ type: String, in domain: String = "local.") -> AsyncThrowingStream<

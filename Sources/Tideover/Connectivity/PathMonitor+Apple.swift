@@ -17,7 +17,10 @@ final class PathMonitor: Sendable {
       status.isConstrained = path.isConstrained
       report(status)
     }
+    // On a watch the path stays unsatisfied, however well URLSession works (TN3135).
+    #if !os(watchOS)
     monitor.start(queue: DispatchQueue(label: "tideover.connectivity"))
+    #endif
   }
 
   deinit { monitor.cancel() }
