@@ -73,13 +73,17 @@ public final class BrowserSignIn: Sendable {
   /// - Throws: `CancellationError` if the user closes the browser. A failure of the kind `signInFailed` if the provider
   ///   says no. One of the kind `signInRequired` if the code was no longer good, so that only a new login can help.
   public func run(on queue: CommandQueue) async throws {
+    await BrowserWatch.report(isOpen: false)
     let provider = try await provider(runner: queue.loginRunner())
     var parameters = configuration.parameters
     parameters.add("response_type", "code")
     parameters.add("client_id", clientID)
     parameters.add("scope", configuration.scopes.isEmpty ? nil : configuration.scopes.joined(separator: " "))
     let request = AuthorizationRequest(to: provider, parameters: parameters)
-    let redirect = try await browser.authorize(request)
+    await BrowserWatch.report(isOpen: true)
+    let outcome = await Result { try await browser.authorize(request) }
+    await BrowserWatch.report(isOpen: false)
+    let redirect = try outcome.get()
     let grant: Parameters = [
       "grant_type": "authorization_code", "code": try request.code(in: redirect.url),
       "redirect_uri": redirect.redirectURI.absoluteString, "code_verifier": request.verifier,
