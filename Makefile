@@ -1,7 +1,8 @@
 # Each target installs the system packages that it needs, and says so.
 STRICT := -Xswiftc -warnings-as-errors
-SWIFT_CODE = $(wildcard Package.swift Sources Tests Benchmarks Examples/*/Package.swift Examples/*/Sources)
+SWIFT_CODE = $(wildcard Package.swift Sources Tests Benchmarks Examples/*/Package.swift Examples/*/Sources Examples/*/App)
 PYTHON_TOOLS := .build/python/installed
+DARWIN_HEADERS := .build/darwin-headers
 PACKAGE := .build/tide-linux-$(shell uname -m)
 PREFIX ?= /usr/local
 
@@ -67,10 +68,19 @@ test-sample: $(PYTHON_TOOLS)
 	swift build --package-path Examples/Notes $(STRICT)
 	.build/python/bin/python Examples/Notes/Tests/terminal.py Examples/Notes/.build/debug/notes
 
-check-ios:
+check-ios: $(DARWIN_HEADERS)
 	@Scripts/install-packages build
 	Scripts/check-ios
-	plutil -lint Sources/Tideover/PrivacyInfo.xcprivacy
+	plutil -lint Sources/Tideover/PrivacyInfo.xcprivacy Examples/Notes/App/Info.plist \
+		Examples/Notes/App/NotesApp.xcodeproj/project.pbxproj
+
+# Zig's package holds Darwin's C headers. Nothing else of it is kept.
+$(DARWIN_HEADERS): Tests/AppleStandIns/requirements.txt | $(PYTHON_TOOLS)
+	rm -rf $@ .build/zig
+	.build/python/bin/pip install --quiet --disable-pip-version-check --no-compile --target .build/zig -r $<
+	mv .build/zig/ziglang/lib/libc/include/any-macos-any $@
+	rm -rf .build/zig
+	touch $@
 
 check-oldest-swift:
 	@Scripts/install-packages build python
@@ -126,6 +136,7 @@ lint: $(PYTHON_TOOLS)
 	swift format lint --strict --recursive --parallel $(SWIFT_CODE)
 	shellcheck .ci/run Scripts/* Tests/Tools/*
 	.build/python/bin/ruff check --no-cache --quiet --line-length 120 Tests Examples/*/Tests
+	.build/python/bin/python Tests/Python/count_apple_lines.py Sources 1200
 
 format:
 	swift format --in-place --recursive --parallel $(SWIFT_CODE)

@@ -10,7 +10,7 @@ let privacyManifest: String = "PrivacyInfo.xcprivacy"
 
 let package = Package(
   name: "Tideover",
-  platforms: [.iOS(.v16), .macOS(.v13)],
+  platforms: [.iOS(.v16), .macCatalyst(.v16), .macOS(.v13), .tvOS(.v16), .visionOS(.v1), .watchOS(.v9)],
   products: [
     .library(name: "Tideover", targets: ["Tideover"]),
     .library(name: "TideoverSignIn", targets: ["TideoverSignIn"]),
@@ -86,7 +86,8 @@ let package = Package(
     .testTarget(name: "TideoverPushTests", dependencies: ["TideoverPush", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverAPNsTests", dependencies: ["TideoverAPNs", "TideoverTesting", "TestSupport"]),
     .testTarget(
-      name: "TideoverUITests", dependencies: ["TideoverUI", "TideoverOutbox", "TideoverTesting", "TestSupport"]),
+      name: "TideoverUITests",
+      dependencies: ["TideoverUI", "TideoverOutbox", "TideoverSignIn", "TideoverTesting", "TestSupport"]),
     .testTarget(name: "TideoverParserTests", dependencies: ["TideoverCLI", "TideoverLive"]),
     .testTarget(name: "TideoverCLITests", dependencies: ["TideoverCLI", "TideoverTesting", "TestSupport"]),
   ],

@@ -8,6 +8,7 @@ let package = Package(
   platforms: [.iOS(.v16), .macOS(.v13)],
   products: [
     .library(name: "NotesViews", targets: ["NotesViews"]),
+    .library(name: "NotesServer", targets: ["NotesServer"]),
     .executable(name: "notes", targets: ["NotesTerminal"]),
   ],
   dependencies: [.package(name: "Tideover", path: "../..")],

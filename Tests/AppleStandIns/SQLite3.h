@@ -1,1 +1,1 @@
-#include <sqlite3.h>
+#include "/usr/include/sqlite3.h"

@@ -1,137 +1,154 @@
 // swift-format-ignore-file: AllPublicDeclarationsHaveDocumentation, OneCasePerLine
+// Only on: iOS Catalyst tvOS visionOS watchOS
 
 @_exported import Foundation
 @_exported import ImageIO
 
-public struct UIBackgroundTaskIdentifier: Hashable, Sendable {
-  public static let invalid: UIBackgroundTaskIdentifier = UIBackgroundTaskIdentifier()
-}
-
-@MainActor
-open class UIApplication {
-  public class var shared: UIApplication { fatalError() }
-  nonisolated public class var willEnterForegroundNotification: Notification.Name { fatalError() }
-
-  nonisolated public func beginBackgroundTask(
-    withName name: String?, expirationHandler handler: (@MainActor @Sendable () -> Void)? = nil
-  ) -> UIBackgroundTaskIdentifier { fatalError() }
-  nonisolated public func endBackgroundTask(_ identifier: UIBackgroundTaskIdentifier) {}
-}
-
+@available(iOS 2, tvOS 9, watchOS 2, *)
 open class UIImage {
   public init(cgImage: CGImage) {}
 }
 
-@MainActor
-open class NSLayoutConstraint {
-  public var isActive: Bool = false
+@available(iOS 2, tvOS 9, watchOS 2, *)
+open class UIColor {
+  public class var clear: UIColor { fatalError() }
 }
 
-@MainActor
-open class NSLayoutAnchor {
-  public func constraint(equalTo anchor: NSLayoutAnchor) -> NSLayoutConstraint { fatalError() }
-  public func constraint(lessThanOrEqualTo anchor: NSLayoutAnchor) -> NSLayoutConstraint { fatalError() }
+// On watchOS, UIKit has no application, views or windows.
+#if !os(watchOS)
+@available(iOS 4, tvOS 9, *)
+public struct UIBackgroundTaskIdentifier: Hashable, Sendable {
+  public static let invalid: UIBackgroundTaskIdentifier = UIBackgroundTaskIdentifier()
 }
 
+@available(iOS 2, tvOS 9, *)
 @MainActor
-open class UILayoutGuide {
-  public var topAnchor: NSLayoutAnchor { fatalError() }
+open class UIApplication {
+  @available(iOSApplicationExtension, unavailable) @available(tvOSApplicationExtension, unavailable)
+  public class var shared: UIApplication { fatalError() }
+  nonisolated public class var didBecomeActiveNotification: Notification.Name { fatalError() }
+  @available(iOS 4, *)
+  nonisolated public class var didEnterBackgroundNotification: Notification.Name { fatalError() }
+  @available(iOS 4, *)
+  nonisolated public class var willEnterForegroundNotification: Notification.Name { fatalError() }
+
+  @available(iOS 7, *)
+  nonisolated public func beginBackgroundTask(
+    withName name: String?, expirationHandler handler: (@MainActor @Sendable () -> Void)? = nil
+  ) -> UIBackgroundTaskIdentifier { fatalError() }
+  @available(iOS 4, *)
+  nonisolated public func endBackgroundTask(_ identifier: UIBackgroundTaskIdentifier) {}
 }
 
+@available(iOS 2, tvOS 9, *)
+@MainActor
+open class UIEvent {}
+
+@available(iOS 12, tvOS 10, *)
+public enum UIUserInterfaceStyle { case unspecified, light, dark }
+
+@available(iOS 2, tvOS 9, *)
 @MainActor
 open class UIView {
+  public struct AutoresizingMask: OptionSet, Sendable {
+    public static let flexibleWidth: AutoresizingMask = AutoresizingMask(rawValue: 2)
+    public static let flexibleHeight: AutoresizingMask = AutoresizingMask(rawValue: 16)
+
+    public let rawValue: UInt
+
+    public init(rawValue: UInt) { self.rawValue = rawValue }
+  }
+
+  public var frame: CGRect = .zero
+  public var bounds: CGRect = .zero
+  public var autoresizingMask: AutoresizingMask = []
+  public var backgroundColor: UIColor?
   public var isHidden: Bool = false
-  public var translatesAutoresizingMaskIntoConstraints: Bool = true
+  public var isUserInteractionEnabled: Bool = true
+  @available(iOS 5, *)
+  public var accessibilityViewIsModal: Bool = false
+  @available(iOS 7, *)
+  public var tintColor: UIColor?
+  @available(iOS 13, tvOS 13, *)
+  public var overrideUserInterfaceStyle: UIUserInterfaceStyle = .unspecified
   public var subviews: [UIView] { fatalError() }
   public var superview: UIView? { fatalError() }
-  public var safeAreaLayoutGuide: UILayoutGuide { fatalError() }
-  public var topAnchor: NSLayoutAnchor { fatalError() }
-  public var centerXAnchor: NSLayoutAnchor { fatalError() }
-  public var widthAnchor: NSLayoutAnchor { fatalError() }
+  public var window: UIWindow? { fatalError() }
 
   public init(frame: CGRect) {}
+  public required init?(coder: NSCoder) {}
   public convenience init() { fatalError() }
+
   public func addSubview(_ view: UIView) {}
-  public func bringSubviewToFront(_ view: UIView) {}
+  public func removeFromSuperview() {}
+  open func didMoveToWindow() {}
+  open func hitTest(_ point: CGPoint, with event: UIEvent?) -> UIView? { fatalError() }
+  open func point(inside point: CGPoint, with event: UIEvent?) -> Bool { fatalError() }
 }
 
-open class UIWindow: UIView {
-  public var rootViewController: UIViewController?
-}
-
+@available(iOS 2, tvOS 9, *)
 open class UIImageView: UIView {
   public var image: UIImage?
 }
 
-open class UIActivityIndicatorView: UIView {
-  public enum Style { case medium, large }
+@available(iOS 2, tvOS 9, *)
+open class UIWindow: UIView {
+  public struct Level: Sendable {
+    public static let alert: Level = Level(rawValue: 2000)
 
-  public init(style: Style) { fatalError() }
-  public func startAnimating() {}
-  public func stopAnimating() {}
-}
+    public let rawValue: CGFloat
 
-@MainActor
-open class UIAction {
-  public init(title: String = "", handler: @escaping @MainActor (UIAction) -> Void) {}
-}
-
-open class UIControl: UIView {
-  public enum Event { case primaryActionTriggered }
-
-  @available(iOS 14, *)
-  public func addAction(_ action: UIAction, for events: Event) {}
-}
-
-open class UIButton: UIControl {
-  @available(iOS 15, *)
-  public struct Configuration {
-    public var title: String?
-    public var subtitle: String?
-
-    public static func filled() -> Configuration { fatalError() }
+    public init(rawValue: CGFloat) { self.rawValue = rawValue }
   }
 
-  public var configuration: Configuration?
+  @available(iOS 4, *)
+  public var rootViewController: UIViewController?
+  public var windowLevel: Level = .alert
+  @available(iOS 13, tvOS 13, *)
+  public weak var windowScene: UIWindowScene?
+  public var isKeyWindow: Bool { fatalError() }
 
-  public convenience init(configuration: Configuration, primaryAction: UIAction? = nil) { fatalError() }
+  public func makeKey() {}
 }
 
-public enum UITextContentType { case username, password }
-public enum UITextAutocapitalizationType { case none, words, sentences, allCharacters }
-
-open class UITextField: UIControl {
-  public var text: String?
-  public var placeholder: String?
-  public var isSecureTextEntry: Bool = false
-  public var textContentType: UITextContentType?
-  public var autocapitalizationType: UITextAutocapitalizationType = .sentences
+@available(iOS 13, tvOS 13, *)
+@MainActor
+open class UIWindowScene {
+  @available(iOS 15, tvOS 15, *)
+  public var keyWindow: UIWindow? { fatalError() }
 }
 
+@available(iOS 6, *) @available(tvOS, unavailable)
+public struct UIInterfaceOrientationMask {}
+
+@available(iOS 2, tvOS 9, *)
 @MainActor
 open class UIViewController {
+  public var view: UIView = UIView()
+  @available(iOS 5, *)
   public var presentedViewController: UIViewController? { fatalError() }
-  public var presentingViewController: UIViewController? { fatalError() }
-  public var isBeingDismissed: Bool { fatalError() }
+  @available(iOS 7, *) @available(tvOS, unavailable) @available(visionOS, deprecated: 1)
+  open var childForStatusBarStyle: UIViewController? { fatalError() }
+  @available(iOS 7, *) @available(tvOS, unavailable) @available(visionOS, deprecated: 1)
+  open var childForStatusBarHidden: UIViewController? { fatalError() }
+  @available(iOS 6, *) @available(tvOS, unavailable)
+  open var supportedInterfaceOrientations: UIInterfaceOrientationMask { fatalError() }
 
-  public func present(_ controller: UIViewController, animated: Bool, completion: (() -> Void)? = nil) {}
-  public func dismiss(animated: Bool, completion: (() -> Void)? = nil) {}
+  public init(nibName: String?, bundle: Bundle?) {}
+  public required init?(coder: NSCoder) {}
+  public convenience init() { fatalError() }
+
+  @available(iOS 5, *)
+  public func addChild(_ controller: UIViewController) {}
+  @available(iOS 5, *)
+  open func didMove(toParent parent: UIViewController?) {}
 }
 
-@MainActor
-open class UIAlertAction {
-  public enum Style { case `default`, cancel, destructive }
+@available(iOS 3, tvOS 9, *)
+public enum UIAccessibility {
+  public enum Notification { case announcement, screenChanged }
 
-  public init(title: String?, style: Style, handler: ((UIAlertAction) -> Void)? = nil) {}
+  @MainActor
+  public static func post(notification: Notification, argument: Any?) {}
 }
-
-open class UIAlertController: UIViewController {
-  public enum Style { case actionSheet, alert }
-
-  public var message: String?
-  public var textFields: [UITextField]? { fatalError() }
-
-  public init(title: String?, message: String?, preferredStyle: Style) {}
-  public func addAction(_ action: UIAlertAction) {}
-  public func addTextField(configurationHandler: ((UITextField) -> Void)? = nil) {}
-}
+#endif

@@ -50,8 +50,23 @@ public final class RecoveryPresenter: PresentationModel {
     return hasBeenBusy && banner == nil && prompt == nil
   }
 
-  private var stack: PromptStack = PromptStack() { willSet { if newValue != stack { willChange() } } }
-  private var hasBeenBusy: Bool = false { willSet { if newValue != hasBeenBusy { willChange() } } }
+  /// What the library's own views draw.
+  var layer: PromptLayer { PromptLayer(banner: banner, prompt: prompt, isActive: isActive, browsers: browsers) }
+  let windows: PromptWindows = PromptWindows()
+
+  private var stack: PromptStack = PromptStack() {
+    willSet { if newValue != stack { willChange() } }
+    didSet { windows.show(layer) }
+  }
+  private var hasBeenBusy: Bool = false {
+    willSet { if newValue != hasBeenBusy { willChange() } }
+    didSet { windows.show(layer) }
+  }
+  /// The browser sign-ins that are under way, by the id of their prompt. One can outlast its prompt.
+  private var browsers: [Int: PromptLayer.Browser] = [:] {
+    willSet { if newValue != browsers { willChange() } }
+    didSet { windows.show(layer) }
+  }
   private let passwordLogin: LogIn?
   private let browserLogin: (@Sendable () async throws -> Void)?
   private let recovery: RecoveryCenter
@@ -117,6 +132,11 @@ public final class RecoveryPresenter: PresentationModel {
     remove(prompt.id)
   }
 
+  /// Chooses the prompt's way out, as VoiceOver's escape gesture does.
+  func cancel(_ prompt: RecoveryPrompt) {
+    if let action = prompt.actions.first(where: \.isCancel) { choose(action, in: prompt) }
+  }
+
   /// Submits the login that is showing. If it is refused, the same prompt stays and says so.
   public func logIn(user: String, password: String) {
     guard let prompt, prompt.asksForPassword, let passwordLogin else { return }
@@ -125,15 +145,21 @@ public final class RecoveryPresenter: PresentationModel {
 
   private func submitLogin(_ id: Int, _ login: @escaping @Sendable () async throws -> Void) {
     guard stack[id]?.isSubmitting == false else { return }
+    if browserLogin != nil { browsers[id] = .unknown }
     stack[id]?.isSubmitting = true
+    let observer: BrowserWatch.Observer = { [weak self] isOpen in
+      if self?.browsers[id] != nil { self?.browsers[id] = isOpen ? .open : .closed }
+    }
     let task = recovery.tracker.startAppCode { [weak self] in
-      let result = await Result { try await login() }
+      let result = await Result { try await BrowserWatch.run(login, reportingTo: observer) }
       await self?.loginEnded(id, result)
     }
     tasks[id]?.append(task.registration)
   }
 
   private func loginEnded(_ id: Int, _ result: Result<Void, any Error>) {
+    // Last, so that a prompt which is about to go does not show again first.
+    defer { browsers[id] = nil }
     guard var prompt = stack[id] else { return }
     guard case .failure(let error) = result else {
       answers.withLock { $0[id] }?.resolve(.success(.retry))

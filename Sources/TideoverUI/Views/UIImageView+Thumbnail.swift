@@ -1,4 +1,4 @@
-#if os(iOS)
+#if os(iOS) || os(tvOS) || os(visionOS)
 import TideoverImages
 import UIKit
 

@@ -1,0 +1,34 @@
+import Foundation
+
+/// A window above all of the app's in one scene, which draws a presenter's ``PromptLayer``. It decides nothing.
+@MainActor
+protocol PromptWindow: AnyObject {
+  /// Whether it gets the keyboard's input, and on tvOS the remote's.
+  var isKey: Bool { get }
+
+  /// Shows or hides it. While it is modal, VoiceOver leaves out what lies below.
+  func setMode(_ mode: PromptLayer.Mode)
+
+  /// Makes it the key window, and remembers which one was.
+  func takeKey()
+
+  /// Makes the remembered window key again.
+  func returnKey()
+
+  /// Speaks to VoiceOver, which is one for all scenes.
+  func post(_ notice: VoiceOverNotice)
+}
+
+extension PromptLayer {
+  /// Whether a touch is for this layer. Any other goes to the app below.
+  ///
+  /// It goes by the banner's frame. Asking SwiftUI which view was hit gives another answer in each of iOS 17, 18 and 26.
+  func takesTouch(at point: CGPoint, bannerFrame: CGRect) -> Bool {
+    mode == .modal || (banner != nil && bannerFrame.contains(point))
+  }
+}
+
+extension Bundle {
+  /// An app extension is drawn inside another process's window, and has no screen to put a second one on.
+  var canAddWindows: Bool { bundleURL.pathExtension != "appex" }
+}
