@@ -6,6 +6,7 @@ import Tideover
 /// ```swift
 /// for try await changes in Bonjour.browse("_http._tcp") { show(changes.all) }
 /// ```
+@available(watchOS, unavailable, message: "watchOS keeps Bonjour from apps (TN3135).")
 public enum Bonjour {
   /// Whether anything here is waiting for the user to allow the app on the local network: now, and after each change.
   ///
