@@ -25,7 +25,7 @@ struct CacheSetting: StageMaker, ChangeFollower, AccountDataSetting, ProcessFoll
 
   func follow(_ change: ChangeLog.Change) { cache.follow(change) }
 
-  func follow(_ process: AppProcess) { cache.store.follow(process) }
+  func follow(_ process: AppProcess?) { cache.store.follow(process) }
 }
 
 /// A command's cache policy, as its options keep it. It makes no stage, and only refuses a policy that cannot be followed.

@@ -46,7 +46,7 @@ final class ReplyStore: @unchecked Sendable {
     queue.onClose { [weak self] _ in self?.database = nil }
   }
 
-  func follow(_ process: AppProcess) { queue.move(to: process) }
+  func follow(_ process: AppProcess?) { queue.move(to: process) }
 
   var size: Int { get async { await use { try $0.integer("SELECT size FROM total") } ?? 0 } }
 

@@ -169,7 +169,7 @@ public final class Outbox: Sendable {
   @discardableResult
   public func discard(_ id: String) async throws -> OutboxEntry {
     try await discard(
-      id, evenInFlight: await parts.carrier?.ledger.tasks(of: [id]).contains(where: \.isRunning) == true)
+      id, evenInFlight: await parts.carrier?.ledger.tasks(of: [id]).isEmpty == false)
   }
 
   func discard(_ id: String, evenInFlight: Bool) async throws -> OutboxEntry {

@@ -51,8 +51,10 @@ package final class StoreQueue: @unchecked Sendable {
     queue.async { self.close = close }
   }
 
-  /// Follows the suspensions of another process, as a test's.
-  package func move(to process: AppProcess) { perform(countedBy: process.tracker) { $0.leave(for: process) } }
+  /// Follows the suspensions of another process, as a test's, or with nil of none.
+  package func move(to process: AppProcess?) {
+    perform(countedBy: process?.tracker ?? .none) { $0.leave(for: process) }
+  }
 
   /// While this is true, the owner is sure to hear of a suspension even if it is idle.
   package func setStaysOpen(_ staysOpen: Bool, countedBy tracker: WorkTracker) {

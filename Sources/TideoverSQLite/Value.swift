@@ -36,7 +36,7 @@ package struct Row {
   let statement: OpaquePointer?
 
   /// NULL reads as 0.
-  package func integer(_ column: Int32) -> Int { Int(sqlite3_column_int64(statement, column)) }
+  package func integer(_ column: Int32) -> Int { Int(clamping: sqlite3_column_int64(statement, column)) }
 
   package func real(_ column: Int32) -> Double? { isNull(column) ? nil : sqlite3_column_double(statement, column) }
 

@@ -1,7 +1,6 @@
 // swift-format-ignore-file: AllPublicDeclarationsHaveDocumentation, OneCasePerLine
 
 import Dispatch
-import FoundationNetworking
 
 @available(iOS 12, macOS 10.14, tvOS 12, watchOS 6, visionOS 1, *)
 public struct NWInterface {
@@ -38,35 +37,4 @@ public final class NWPathMonitor: @unchecked Sendable {
   public init() {}
   public func start(queue: DispatchQueue) {}
   public func cancel() {}
-}
-
-// On Apple platforms, these are Foundation's.
-@available(iOS 13, macOS 10.15, tvOS 13, watchOS 6, visionOS 1, *)
-extension URLRequest {
-  public var allowsExpensiveNetworkAccess: Bool {
-    get { fatalError() }
-    set { fatalError() }
-  }
-  public var allowsConstrainedNetworkAccess: Bool {
-    get { fatalError() }
-    set { fatalError() }
-  }
-}
-
-// On Apple platforms, these are Dispatch's. Every version of each platform has them.
-public protocol DispatchSourceMemoryPressure: DispatchSourceProtocol {}
-
-extension DispatchSource {
-  public struct MemoryPressureEvent: OptionSet, Sendable {
-    public static let warning: MemoryPressureEvent = MemoryPressureEvent(rawValue: 2)
-    public static let critical: MemoryPressureEvent = MemoryPressureEvent(rawValue: 4)
-
-    public let rawValue: UInt
-
-    public init(rawValue: UInt) { self.rawValue = rawValue }
-  }
-
-  public static func makeMemoryPressureSource(eventMask: MemoryPressureEvent, queue: DispatchQueue? = nil)
-    -> any DispatchSourceMemoryPressure
-  { fatalError() }
 }

@@ -125,6 +125,15 @@ public protocol App {
   init()
 }
 
+#if os(iOS) || os(tvOS) || os(visionOS)
+@available(iOS 14, tvOS 14, *)
+@MainActor @preconcurrency @propertyWrapper
+public struct UIApplicationDelegateAdaptor<Delegate: NSObject & UIApplicationDelegate> {
+  public init(_ type: Delegate.Type = Delegate.self) {}
+  public var wrappedValue: Delegate { fatalError() }
+}
+#endif
+
 @available(iOS 14, macOS 11, tvOS 14, watchOS 7, *)
 extension App {
   public static func main() {}

@@ -21,9 +21,22 @@ public struct UIBackgroundTaskIdentifier: Hashable, Sendable {
   public static let invalid: UIBackgroundTaskIdentifier = UIBackgroundTaskIdentifier()
 }
 
+/// In the SDK both methods are optional, and the second is the async form of one with a completion handler.
+@available(iOS 2, tvOS 9, *)
+@MainActor
+public protocol UIApplicationDelegate: AnyObject {
+  func application(
+    _ application: UIApplication, didFinishLaunchingWithOptions launchOptions: [UIApplication.LaunchOptionsKey: Any]?
+  ) -> Bool
+  @available(iOS 7, *)
+  func application(_ application: UIApplication, handleEventsForBackgroundURLSession identifier: String) async
+}
+
 @available(iOS 2, tvOS 9, *)
 @MainActor
 open class UIApplication {
+  public struct LaunchOptionsKey: Hashable, Sendable {}
+
   @available(iOSApplicationExtension, unavailable) @available(tvOSApplicationExtension, unavailable)
   public class var shared: UIApplication { fatalError() }
   nonisolated public class var didBecomeActiveNotification: Notification.Name { fatalError() }

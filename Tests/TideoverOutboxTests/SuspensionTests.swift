@@ -19,6 +19,16 @@ struct SuspensionTests {
     try await Outbox(at: folder["outbox"], queue: app.makeQueue(), kinds: [Pay.self])
   }
 
+  private func suspendWithAnEntryWaiting() async throws -> (Harness, Outbox) {
+    phone.server.script { _ in throw TransportError.refused }
+    let app = phone.launch()
+    let outbox = try await open(on: app)
+    try await outbox.pay("a")
+    await app.advance(by: .seconds(30))
+    await phone.suspendApp()
+    return (app, outbox)
+  }
+
   @Test func anIdleStoreIsClosedAndLetsTheAppSleep() async throws {
     let app = phone.launch()
     let outbox = try await open(on: app)
@@ -46,12 +56,7 @@ struct SuspensionTests {
   }
 
   @Test func waitingEntriesAreFreedForAnExtensionAndNeverSentTwice() async throws {
-    phone.server.script { _ in throw TransportError.refused }
-    let app = phone.launch()
-    let outbox = try await open(on: app)
-    try await outbox.pay("a")
-    await app.advance(by: .seconds(30))
-    await phone.suspendApp()
+    let (app, outbox) = try await suspendWithAnEntryWaiting()
 
     // The extension's clock does not move, so it cannot be waiting for the app to seem silent.
     let other = Harness { _ in .json("7") }
@@ -70,12 +75,7 @@ struct SuspensionTests {
   }
 
   @Test func freedEntriesAreTakenBackOnReturn() async throws {
-    phone.server.script { _ in throw TransportError.refused }
-    let app = phone.launch()
-    let outbox = try await open(on: app)
-    try await outbox.pay("a")
-    await app.advance(by: .seconds(30))
-    await phone.suspendApp()
+    let (app, outbox) = try await suspendWithAnEntryWaiting()
     phone.server.script { _ in .json("7") }
     let before = app.writeCount
     await phone.resumeApp(after: .seconds(60))

@@ -9,6 +9,8 @@ import TideoverUI
 /// The app that Notes.xcodeproj builds. Like `make notes`, it talks to a server in its own process.
 @main
 struct NotesApp: App {
+  @UIApplicationDelegateAdaptor(AppDelegate.self) private var delegate: AppDelegate
+
   var body: some Scene {
     WindowGroup { RootView() }
   }
@@ -16,7 +18,7 @@ struct NotesApp: App {
 
 /// What all of the app's scenes share.
 @MainActor
-private struct Launch {
+struct Launch {
   static let shared: Task<Launch, any Error> = Task { try await Launch() }
 
   let server: DemoServer
@@ -75,6 +77,7 @@ private struct TroubleSheet: View {
       Button("Announce a change") { launch.server.announceChange() }
       // The built-in server is on loopback, which needs no network, so only another host can be offline.
       Button("Fetch example.com") { launch.model.queue.submit(Request<Data>.get("https://example.com/")) }
+      DownloadRows()
       if !problem.isEmpty { Text(problem).foregroundColor(.red) }
     }
   }

@@ -36,5 +36,5 @@ package final class AppProcess: Sendable {
 
 /// A queue's setting that was made before it could know its recovery center's process.
 package protocol ProcessFollower {
-  func follow(_ process: AppProcess)
+  func follow(_ process: AppProcess?)
 }

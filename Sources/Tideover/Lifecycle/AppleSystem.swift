@@ -1,6 +1,10 @@
 #if os(iOS) || os(tvOS) || os(watchOS) || os(visionOS)
 import Foundation
 
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
 /// iOS and its relatives. It uses only Foundation, so it works in an extension too.
 struct AppleSystem: OperatingSystem {
   /// Spelled out, because the first two belong to frameworks that the core does not link.

@@ -56,7 +56,7 @@ public final class CommandQueue: Sendable {
     if let recorder = configuration.recorder { configuration.authenticator?.register(recorder) }
     for setting in configuration.settings.values {
       if let data = (setting as? any AccountDataSetting)?.accountData { configuration.authenticator?.register(data) }
-      if let process = recovery.process { (setting as? any ProcessFollower)?.follow(process) }
+      (setting as? any ProcessFollower)?.follow(recovery.process)
     }
   }
 

@@ -127,14 +127,3 @@ public final class RecoveryCenter: Sendable {
   /// Every task and block that works for this center is begun here, so that a test harness can wait for them all.
   package var tracker: WorkTracker { engine.tracker }
 }
-
-/// A monitor that says that the network is there and free, whatever the actual one says.
-private struct AssumedOnline: Connectivity {
-  let actual: any Connectivity
-
-  var status: NetworkStatus { NetworkStatus(interface: .other) }
-
-  func observe(_ handler: @escaping @Sendable (NetworkStatus) -> Void) -> Registration { Registration {} }
-
-  func isReachable(_ host: String) async -> Bool { await actual.isReachable(host) }
-}

@@ -157,7 +157,7 @@ final class DownloadStage: CommandStage, BodySink {
   func write(_ bytes: UnsafeRawBufferPointer) throws {
     try state.withLock { state in
       guard let partial = state.partial else { throw TransportError(.cancelled, stage: .replying) }
-      guard partial.size + bytes.count <= state.end ?? .max else {
+      guard partial.size.addingUpToMax(bytes.count) <= state.end ?? .max else {
         // The headers were wrong, so nothing that came under them can be trusted.
         state.mustRestart = true
         try partial.restart(as: nil)

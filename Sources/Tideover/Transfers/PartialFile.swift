@@ -24,7 +24,7 @@ final class PartialFile {
       stat(url.path, &named) == 0,
       opened.st_ino == named.st_ino
     else { throw FileError("Another download is writing the same file.") }
-    size = Int(opened.st_size)
+    size = Int(clamping: opened.st_size)
     let stored = Self.record(of: url)
     record = stored?.version == 1 && size <= stored?.size ?? .max ? stored : nil
   }
@@ -70,6 +70,7 @@ final class PartialFile {
   }
 
   func append(_ bytes: UnsafeRawBufferPointer) throws {
+    guard size.addingUpToMax(bytes.count) < .max else { throw FileError("The download is too large for this device.") }
     try file.write(bytes)
     size += bytes.count
   }

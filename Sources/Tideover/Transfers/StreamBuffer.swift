@@ -58,7 +58,7 @@ final class StreamBuffer: CommandStage, StageMaker, BodySink {
     change { state in
       state.pieces.append(Data(bytes))
       state.heldBytes += bytes.count
-      state.totalBytes += bytes.count
+      state.totalBytes = state.totalBytes.addingUpToMax(bytes.count)
     }
   }
 

@@ -15,10 +15,10 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
     /// Whether this attempt is left to the queue's own transport.
     var isInProcess: Bool = false
     /// The task whose result is being judged.
-    var ending: TaskLedger.Ending?
+    var ending: EndedTask?
     /// What an earlier run's task came to, if the first attempt is to have that as its result.
     var leftover: Result<HTTPResponse, any Error>?
-    var wait: Promise<TaskLedger.Ending>?
+    var wait: Promise<EndedTask>?
     var isFinished: Bool = false
   }
 
@@ -83,20 +83,7 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
   func exchange(_ request: HTTPRequest, in attempt: any StageAttempt, send: (HTTPRequest) async throws -> HTTPResponse)
     async throws -> HTTPResponse
   {
-    let hasLeftover = try state.withLock { [now] state in
-      state.attempt = attempt
-      if !attempt.isRestart { state.attempts += 1 }
-      if !attempt.isInDoubt { state.firstSent = now }
-      // The rejection of a token that has been replaced says nothing about the new one.
-      if case .success(let response) = state.leftover, (401...403).contains(response.status), account != nil,
-        state.ending?.record.tokenMark == nil || state.ending?.record.tokenMark != attempt.credentials?.mark
-      {
-        state.leftover = nil
-      }
-      if case .failure = state.leftover { _ = try state.leftover.take()?.get() }
-      state.isInProcess = state.leftover == nil && !outlastsATask(firstSent: state.firstSent ?? now)
-      return state.leftover != nil
-    }
+    let hasLeftover = try begin(attempt)
     if !hasLeftover {
       await spendEnding()
       // A file that could never be put in its place is not worth fetching.
@@ -132,6 +119,22 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
 
   private var now: Date { carrier.process.clock.date }
 
+  /// Returns whether the attempt's reply is there already, and throws if its failure is.
+  private func begin(_ attempt: any StageAttempt) throws -> Bool {
+    try state.withLock { [now] state in
+      state.attempt = attempt
+      if !attempt.isRestart { state.attempts += 1 }
+      if !attempt.isInDoubt { state.firstSent = now }
+      if state.ending?.rejectsOtherToken(than: attempt.credentials) == true { state.leftover = nil }
+      if case .failure(let error) = state.leftover {
+        state.leftover = nil
+        throw error
+      }
+      state.isInProcess = state.leftover == nil && !outlastsATask(firstSent: state.firstSent ?? now)
+      return state.leftover != nil
+    }
+  }
+
   /// The system may repeat a request until its task's time is up, which must be before the key's or the entry's is.
   private func outlastsATask(firstSent: Date) -> Bool {
     let keyExpiry = options.lifetimeOfRepeats(of: method).map { firstSent + $0.seconds }
@@ -143,7 +146,7 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
   }
 
   /// Hands a request to the system, and waits until its task has ended.
-  private func carry(_ context: TransportContext) async throws -> TaskLedger.Ending {
+  private func carry(_ context: TransportContext) async throws -> EndedTask {
     let (attempt, attempts) = state.withLock { ($0.attempt, $0.attempts) }
     guard let attempt else { throw TransportError(.cancelled, stage: .notSent) }
     var context = context
@@ -157,7 +160,7 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
       entry: name.id, stamp: name.stamp, account: account, tokenMark: attempt.credentials?.mark,
       soleAttempt: attempt.isInDoubt ? nil : attempts, isUpload: method != .get || context.request.body != nil)
     attempt.report(.opened)
-    let task: Promise<TaskLedger.Ending>
+    let task: Promise<EndedTask>
     do { task = try await whileAwake { try await carrier.ledger.start(record, context) } } catch {
       throw TransportError(error is FileError ? .storage : .invalidRequest, stage: .notSent, detail: "\(error)")
     }
@@ -168,7 +171,7 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
     }
   }
 
-  private func wait(for task: Promise<TaskLedger.Ending>) async throws -> TaskLedger.Ending {
+  private func wait(for task: Promise<EndedTask>) async throws -> EndedTask {
     let isFinished = state.withLock { state in
       state.wait = task
       return state.isFinished
@@ -180,35 +183,23 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
   // MARK: Results
 
   /// The task's reply, with its body unless that is to become a file.
-  private func reply(of ending: TaskLedger.Ending) async throws -> HTTPResponse {
-    switch ending.result {
-    case .failure(var error, _):
-      // The system may have sent it any number of times.
-      if error.stage == .notSent { error.stage = .sent }
-      // A force quit cancels tasks, and a portal's certificate passes. As final failures, both would strand a write.
-      if error.kind == .cancelled || error.kind == .tls { error.kind = .connectionLost }
-      throw error
-    case .reply(var response):
-      if response.finalURL != nil, options.isWrite(method) {
-        // The first address may have applied it, and the last may be a login page.
-        response.mayHaveBeenRepeated = true
-        response.followsWrite = !options.acceptsPageAfterRedirect
-      }
-      guard !becomesFile(response) else { return response }
-      let limit = options.maxBodyBytes ?? carrier.queue.configuration.maxBodyBytes
-      let file = PrivateFile(url: ending.file, maxBytes: min(limit, .max - 1) + 1)
-      guard let body = try? await onBlockingThread(.global(), file.read) else { throw TransportError.lostBody }
-      guard body.count <= limit else { throw TransportError.overLimit("body", limit) }
-      response.body = body
-      return response
+  private func reply(of ending: EndedTask) async throws -> HTTPResponse {
+    var response = try ending.head()
+    if response.finalURL != nil, options.isWrite(method) {
+      // The first address may have applied it, and the last may be a login page.
+      response.mayHaveBeenRepeated = true
+      response.followsWrite = !options.acceptsPageAfterRedirect
     }
+    guard !becomesFile(response) else { return response }
+    response.body = try await ending.body(limit: options.maxBodyBytes ?? carrier.queue.configuration.maxBodyBytes)
+    return response
   }
 
   private func becomesFile(_ response: HTTPResponse) -> Bool { download != nil && options.accepts(response.status) }
 
-  private func finish(_ response: HTTPResponse, _ ending: TaskLedger.Ending) async throws -> HTTPResponse {
+  private func finish(_ response: HTTPResponse, _ ending: EndedTask) async throws -> HTTPResponse {
     guard let download, becomesFile(response) else { return response }
-    guard access(ending.file.path, F_OK) == 0 else { throw TransportError.lostBody }
+    try ending.checkFile()
     return try await whileAwake { try await onBlockingThread { try download.adopt(ending.file, from: response) } }
   }
 
@@ -217,24 +208,4 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
     defer { time.cancel() }
     return try await body()
   }
-}
-
-extension TaskLedger.Ending {
-  /// Resume data goes stale when the system drops the part that it had, or the server's file changes.
-  fileprivate var hasFailedToResume: Bool {
-    switch result {
-    case .failure(_, let resumeData): record.isResumed && resumeData == nil
-    case .reply(let response): record.isResumed && [412, 416].contains(response.status)
-    }
-  }
-}
-
-extension Credentials {
-  /// Too few bits to be of use to a reader of the disk. A password gets none, since even a few would help to guess it.
-  fileprivate var mark: String? { isPassword ? nil : String(token.fingerprint.suffix(4)) }
-}
-
-extension TransportError {
-  fileprivate static let lostBody: TransportError = TransportError(
-    .connectionLost, stage: .sent, detail: "The body of the reply was lost.")
 }

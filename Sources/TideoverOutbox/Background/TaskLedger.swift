@@ -8,20 +8,12 @@ import TideoverSupport
 ///
 /// `@unchecked Sendable`: all that is mutable is touched only on `queue`.
 final class TaskLedger: @unchecked Sendable {
-  /// A task that has ended.
-  struct Ending: Sendable {
-    let record: TaskRecord
-    let result: SystemTaskResult
-    /// The body of its reply.
-    let file: URL
-  }
-
   private struct Item {
     var record: TaskRecord
     var result: SystemTaskResult?
     /// Its result has had its effect, and only resume data is of any more use.
     var isSpent: Bool = false
-    var waiters: [Promise<Ending>] = []
+    var waiters: [Promise<EndedTask>] = []
   }
 
   /// How long to wait for the events of a task that the system no longer lists.
@@ -61,7 +53,7 @@ final class TaskLedger: @unchecked Sendable {
   }
 
   /// The task that an entry has from an earlier run, to be resolved when it has ended.
-  func earlierTask(of entry: EntryName) async -> Promise<Ending>? {
+  func earlierTask(of entry: EntryName) async -> Promise<EndedTask>? {
     try? await onQueue { [self] in
       guard let item = items[entry.id], item.record.stamp == entry.stamp, !item.isSpent else { return nil }
       return join(entry.id)
@@ -69,7 +61,7 @@ final class TaskLedger: @unchecked Sendable {
   }
 
   /// Hands a request to the system, in place of any task that its entry has.
-  func start(_ record: TaskRecord, _ context: TransportContext) async throws -> Promise<Ending> {
+  func start(_ record: TaskRecord, _ context: TransportContext) async throws -> Promise<EndedTask> {
     try await onQueue { [self] in
       var record = record
       let resumeData = resumeData(for: record)
@@ -136,8 +128,8 @@ final class TaskLedger: @unchecked Sendable {
     for waiter in item.waiters { waiter.fail(CancellationError()) }
   }
 
-  private func join(_ id: String) -> Promise<Ending> {
-    let waiter = Promise<Ending>()
+  private func join(_ id: String) -> Promise<EndedTask> {
+    let waiter = Promise<EndedTask>()
     items[id]?.waiters.removeAll { $0.result != nil }
     items[id]?.waiters.append(waiter)
     tellWaiters(of: id)
@@ -147,7 +139,7 @@ final class TaskLedger: @unchecked Sendable {
   private func tellWaiters(of id: String) {
     guard let item = items[id], let result = item.result else { return }
     items[id]?.waiters = []
-    let ending = Ending(record: item.record, result: result, file: folder.replyFile(of: item.record.name))
+    let ending = EndedTask(record: item.record, result: result, file: folder.replyFile(of: item.record.name))
     for waiter in item.waiters { waiter.succeed(ending) }
   }
 
@@ -183,7 +175,7 @@ final class TaskLedger: @unchecked Sendable {
         // If this fails, the result still counts in this launch.
         try? folder.save(item.record)
       } catch {
-        item.result = .failure(TransportError(.storage, stage: .replying, detail: "\(error)"), resumeData: nil)
+        item.result = .lost
       }
     }
     items[id] = item

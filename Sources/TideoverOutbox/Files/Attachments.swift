@@ -54,7 +54,7 @@ struct Attachments: Sendable {
   /// It needs no access to the content, which a locked device may refuse.
   func size(of name: String) -> Int? {
     var status = stat()
-    return stat(url(name).path, &status) == 0 ? Int(status.st_size) : nil
+    return stat(url(name).path, &status) == 0 ? Int(clamping: status.st_size) : nil
   }
 
   func remove(_ names: [String]) { for name in names { unlink(url(name).path) } }

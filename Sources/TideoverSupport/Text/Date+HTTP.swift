@@ -26,6 +26,6 @@ extension Date {
     let midnight = timegm(&parts)
     // A day that the month does not have has been moved into the next.
     guard parts.tm_mday == day else { return nil }
-    self.init(timeIntervalSince1970: Double(midnight + hour * 3600 + minute * 60 + second))
+    self.init(timeIntervalSince1970: Double(midnight) + Double(hour * 3600 + minute * 60 + second))
   }
 }

@@ -34,6 +34,13 @@ struct SeededTransferTests {
     /// The transfers, if the app is running.
     var running: BackgroundTransfers? { isSuspended ? nil : transfers }
 
+    /// Any step can come, and those that fit the app's state are more likely.
+    func chooseStep() -> Step {
+      let fitting: [Step] =
+        transfers == nil ? [.launch] : isSuspended ? [.resume, .wake] : [.download, .upload, .wait, .suspend]
+      return (Step.allCases + fitting + fitting + fitting).randomElement(using: &random) ?? .wait
+    }
+
     func take(_ step: Step) async throws {
       steps.append(step)
       let name = "file\(steps.count)"
@@ -132,9 +139,7 @@ struct SeededTransferTests {
       let run = try Run(seed: seed)
       do {
         for step in [Step.launch, .download, .upload] { try await run.take(step) }
-        // Without extra launches, the app would spend most of the run dead.
-        let choices = Step.allCases + [.launch, .download, .upload, .wait, .resume]
-        for _ in 0..<50 { try await run.take(choices.randomElement(using: &run.random) ?? .wait) }
+        for _ in 0..<40 { try await run.take(run.chooseStep()) }
         try await run.finish()
       } catch {
         throw TestFailure(

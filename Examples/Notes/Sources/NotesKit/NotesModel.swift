@@ -13,6 +13,8 @@ public struct NotesModel {
 
   /// What runs the requests.
   public let queue: CommandQueue
+  /// The writes that have not been sent yet.
+  public let outbox: Outbox
   /// The notes.
   public let list: Loadable<RowList<Note>>
 
@@ -24,7 +26,7 @@ public struct NotesModel {
     try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
     queue = CommandQueue(baseURL: server) { $0.cache = HTTPCache(folder: folder.appendingPathComponent("cache")) }
     let kinds: [any DurableCommand.Type] = [AddNote.self, EditNote.self, AddComment.self, Like.self, DeleteNote.self]
-    let outbox = try await Outbox(at: folder.appendingPathComponent("outbox"), queue: queue, kinds: kinds)
+    outbox = try await Outbox(at: folder.appendingPathComponent("outbox"), queue: queue, kinds: kinds)
     let notes = Request<[Note]>.get("/notes").with { $0 = .notes() }
     list = Loadable(pages: .linked(notes), on: outbox, lifetime: .seconds(300)) { rows, write in
       switch write {

@@ -1,0 +1,54 @@
+import Foundation
+import Tideover
+import TideoverSupport
+
+/// A task of the system's that has ended, and what its result means.
+struct EndedTask: Sendable {
+  private static let lostBody: TransportError = TransportError(
+    .connectionLost, stage: .sent, detail: "The body of the reply was lost.")
+
+  let record: TaskRecord
+  let result: SystemTaskResult
+  /// The body of its reply.
+  let file: URL
+
+  /// Resume data goes stale when the system drops the part that it had, or the server's file changes.
+  var hasFailedToResume: Bool {
+    switch result {
+    case .failure(_, let resumeData): record.isResumed && resumeData == nil
+    case .reply(let response): record.isResumed && [412, 416].contains(response.status)
+    }
+  }
+
+  /// Whether the server has turned away a token that may since have been replaced. That says nothing about the new one.
+  func rejectsOtherToken(than current: Credentials?) -> Bool {
+    guard case .reply(let response) = result, [401, 403].contains(response.status), record.account != nil else {
+      return false
+    }
+    return record.tokenMark == nil || record.tokenMark != current?.mark
+  }
+
+  /// The status and headers of its reply. If it has none, this throws its failure as the queue should see it.
+  func head() throws -> HTTPResponse {
+    switch result {
+    case .reply(let response):
+      return response
+    case .failure(var error, _):
+      // The system may have sent it any number of times.
+      if error.stage == .notSent { error.stage = .sent }
+      // A force quit cancels tasks, and a portal's certificate passes. As final failures, both would strand a write.
+      if error.kind == .cancelled || error.kind == .tls { error.kind = .connectionLost }
+      throw error
+    }
+  }
+
+  func body(limit: Int) async throws -> Data {
+    let stored = PrivateFile(url: file, maxBytes: limit.addingUpToMax(1))
+    guard let body = try? await onBlockingThread(.global(), stored.read) else { throw Self.lostBody }
+    guard body.count <= limit else { throw TransportError.overLimit("body", limit) }
+    return body
+  }
+
+  /// Throws if the file is gone, as when the app was ended just after moving it to its place.
+  func checkFile() throws { guard access(file.path, F_OK) == 0 else { throw Self.lostBody } }
+}
