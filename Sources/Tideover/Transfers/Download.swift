@@ -74,7 +74,9 @@ public struct Download: Command {
   }
 
   /// Checks a file that the system has downloaded and moves it to its place. Returns the reply for `decode`.
-  package func adopt(_ whole: URL, from response: HTTPResponse) throws -> HTTPResponse {
+  ///
+  /// `id` keeps it apart from other downloads to the same place, as the lock does for those in the process.
+  package func adopt(_ whole: URL, from response: HTTPResponse, id: String) throws -> HTTPResponse {
     let size = try FileSnapshot(whole).size
     // A task that the system has resumed ends with the reply for its last part.
     let range = ContentRange(response.headers["Content-Range"])
@@ -82,12 +84,13 @@ public struct Download: Command {
       throw TransportError.damaged("The body was cut short.")
     }
     try destination.checkWritable()
-    removePartialFile()
+    let partial = partial.deletingPathExtension().appendingPathExtension(id.fingerprint + ".part")
+    PartialFile.remove(partial)
     // This is a rename, unless the two are on different volumes.
     do { try FileManager.default.moveItem(at: whole, to: partial) } catch {
       throw FileError("Could not move the download to \(partial.path): \(error.localizedDescription)")
     }
-    defer { removePartialFile() }
+    defer { PartialFile.remove(partial) }
     do { try validate(partial) } catch { throw CommandFailure(.payload, wrapping: error) }
     try File(partial.path, O_RDONLY).sync()
     var saved = response

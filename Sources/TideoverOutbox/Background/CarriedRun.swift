@@ -200,7 +200,9 @@ final class CarriedRun: CommandStage, StageMaker, StoredReplySource, Transport {
   private func finish(_ response: HTTPResponse, _ ending: EndedTask) async throws -> HTTPResponse {
     guard let download, becomesFile(response) else { return response }
     try ending.checkFile()
-    return try await whileAwake { try await onBlockingThread { try download.adopt(ending.file, from: response) } }
+    return try await whileAwake {
+      try await onBlockingThread { try download.adopt(ending.file, from: response, id: ending.record.entry) }
+    }
   }
 
   private func whileAwake<Value>(_ body: () async throws -> Value) async rethrows -> Value {

@@ -303,6 +303,26 @@ struct BackgroundTransferTests {
     #expect(app.files(under: "files") == ["bad", "missing"] && app.folder.text("files/bad") == "old")
   }
 
+  @Test func twoDownloadsToOnePlaceAreEachCheckedByTheirOwnBytes() async throws {
+    let files = ["a": app.publish("a"), "b": app.publish("b")]
+    let bothArrived = DispatchGroup()
+    for _ in files { bothArrived.enter() }
+    app.launch()
+    let transfers = try await app.openTransfers { configuration in
+      configuration.validate = { id, file in
+        bothArrived.leave()
+        _ = bothArrived.wait(timeout: .now() + 5)
+        guard try Data(contentsOf: file) == files[id] else { throw TestFailure("\(id) has other bytes") }
+      }
+    }
+    for id in files.keys {
+      try await transfers.download("/" + id, to: app.file("map"), id: id) { $0.staysOnItsOrigin = true }
+    }
+    await app.system.finishTasks()
+    for id in files.keys { try await transfers.result(of: id) }
+    #expect(app.files(under: "files") == ["map"] && files.values.contains(app.content("map") ?? Data()))
+  }
+
   @Test func aDownloadThatIsCutShortIsFetchedAgain() async throws {
     let map = app.publish("map")
     let transfers = try await app.relaunch()

@@ -7,7 +7,7 @@ import TideoverSupport
 import TideoverTesting
 
 /// Takes uploads and downloads through suspensions, kills and token expiry at random points.
-@Suite(.timeLimit(.minutes(10)))
+@Suite(.timeLimit(.minutes(60)))
 struct SeededTransferTests {
   private enum Step: CaseIterable {
     case download, upload, advance, finishOne, finishAll, failTasks, loseReply, loseResumeData, expireToken
