@@ -26,13 +26,15 @@ actor Sender {
   private nonisolated let isDraining: Locked<Bool> = Locked(false)
   private var registrations: [Registration] = []
   private var alarms: [Alarm: Registration] = [:]
-  private var runs: Runs = Runs() { didSet { tellStoreOfClaims() } }
+  private var runs: Runs = Runs() { didSet { runsChanged() } }
   private var hasClaims: Bool = false
   private var others: OtherSenders = OtherSenders()
   private var chores: Refill.Chores = .countBacklog
   /// Runs whose entries the app has changed. They end after the next refill, so that a prompt about them stays open.
   private var lostTurns: Set<Claim.Turn> = []
   private var drains: [Int: Promise<Void>] = [:]
+  /// Those who wait for the runs to stop, and must look again after a refill, the last run's end or a new drain.
+  private var stoppers: [Promise<Void>] = []
   private var lastDrain: Int = 0
   private var isFilling: Bool = false
   private var needsFill: Bool = false
@@ -84,6 +86,7 @@ actor Sender {
     let promise = Promise<Void>()
     drains[id] = promise
     isDraining.exchange(true)
+    wakeStoppers()
     quietThrough = nil
     chores.insert(.wakeOthers)
     wake()
@@ -119,7 +122,8 @@ actor Sender {
   private nonisolated var now: Date { parts.clock.date }
   private var isSending: Bool { !isClosed && (isAutomatic || !drains.isEmpty) }
 
-  private func tellStoreOfClaims() {
+  private func runsChanged() {
+    if runs.isEmpty, !stoppers.isEmpty { wakeStoppers() }
     guard runs.needProcess != hasClaims, parts.queue.recovery.process != nil else { return }
     hasClaims.toggle()
     store.setHasClaims(hasClaims)
@@ -139,8 +143,16 @@ actor Sender {
   private func stopRuns() async {
     while !isSending, !runs.isEmpty || isFilling {
       runs.cancel(runs.turns)
-      try? await Task.detached { try await Task.sleep(for: .milliseconds(2)) }.value
+      // This can take long: a run ends only once the store can record that, and it may be waiting for an unlock.
+      let change = Promise<Void>()
+      stoppers.append(change)
+      try? await change.value
     }
+  }
+
+  private func wakeStoppers() {
+    for stopper in stoppers { stopper.succeed(()) }
+    stoppers = []
   }
 
   // MARK: Filling the window
@@ -159,6 +171,7 @@ actor Sender {
       do { try await fillOnce() } catch { storeFailed(error) }
     }
     isFilling = false
+    wakeStoppers()
   }
 
   private func fillOnce() async throws {

@@ -130,7 +130,7 @@ struct SeededTransferTests {
   private static let seeds: Range<UInt64> = {
     let environment = ProcessInfo.processInfo.environment
     let first = environment["TIDEOVER_FIRST_SEED"].flatMap { UInt64($0) } ?? 0
-    return first..<first + (environment["TIDEOVER_TRANSFER_SEEDS"].flatMap { UInt64($0) } ?? 20)
+    return first..<first + (environment["TIDEOVER_TRANSFER_SEEDS"].flatMap { UInt64($0) } ?? 50)
   }()
 
   @Test func eachTransferEndsOnceWithTheRightBytes() async throws {
