@@ -1,4 +1,5 @@
 import Foundation
+import TideoverSupport
 
 /// One instance of a service. Store this, and resolve it when it is needed: its address can change.
 public struct BonjourService: Sendable, Hashable, Codable {
@@ -50,7 +51,7 @@ public struct ResolvedService: Sendable, Hashable {
   /// For http it holds the first address, which needs no further lookup. For https it holds the host's name, which the
   /// certificate must match.
   public func baseURL(isSecure: Bool = false) -> URL? {
-    let address = addresses.first.map { $0.contains(":") ? "[\($0.replacingOccurrences(of: "%", with: "%25"))]" : $0 }
+    let address = addresses.first.map { $0.contains(":") ? "[\($0.replacingExactly("%", with: "%25"))]" : $0 }
     let isPlain = host.allSatisfy { $0.isLetter || $0.isNumber || "-._".contains($0) }
     guard let place = isSecure ? (isPlain ? host : nil) : address else { return nil }
     return URL(string: "\(isSecure ? "https" : "http")://\(place):\(port)")

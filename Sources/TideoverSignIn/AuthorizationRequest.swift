@@ -58,7 +58,7 @@ public struct AuthorizationRequest: Sendable, CustomReflectable {
   static func fields(of url: URL) -> [String: String] {
     var components = URLComponents(url: url, resolvingAgainstBaseURL: false)
     let query = components?.percentEncodedQuery
-    components?.percentEncodedQuery = query?.replacingOccurrences(of: "+", with: "%20")
+    components?.percentEncodedQuery = query?.replacingExactly("+", with: "%20")
     return Dictionary((components?.queryItems ?? []).map { ($0.name, $0.value ?? "") }) { first, _ in first }
   }
 

@@ -150,7 +150,7 @@ public final class BrowserSignIn: Sendable {
   static func subject(of token: String) -> String? {
     let parts = token.split(separator: ".", omittingEmptySubsequences: false)
     guard parts.count == 3 else { return nil }
-    let base64 = parts[1].replacingOccurrences(of: "-", with: "+").replacingOccurrences(of: "_", with: "/")
+    let base64 = parts[1].replacingExactly("-", with: "+").replacingExactly("_", with: "/")
     let padding = String(repeating: "=", count: (4 - base64.utf8.count % 4) % 4)
     return Data(base64Encoded: base64 + padding).flatMap { JSONValue($0) }?["sub"]?.text
   }

@@ -26,7 +26,12 @@ struct PropertyTests {
   }
 
   @Test(arguments: [
-    ("headers", "HTTP/1.1 200 OK\nSet-Cookie: a=b; Expires=S\u{301}, 06 Nov 2094 08:49:37 GMT\n\n")
+    ("headers", "HTTP/1.1 200 OK\nSet-Cookie: a=b; Expires=S\u{301}, 06 Nov 2094 08:49:37 GMT\n\n"),
+    (
+      "secrets",
+      "a=b%20c&password=%cccccccccccccC3%A9&\0\0\0\0\0\0\0#\0e\"\0\0="
+        + "],\"token\":1,\"auery\":\"{a(\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\u{5}\0\0\0\0\0\0/d#e=f"
+    ),
   ])
   func pastFindingsStayMended(name: String, input: String) throws {
     _ = try #require(Parser.all.first { $0.description == name }).check(Data(input.utf8))

@@ -101,8 +101,8 @@ public struct CommandFailure: Error, Sendable {
   mutating func redact(_ secrets: [String]) {
     // A very short secret would match inside ordinary words.
     for secret in secrets where secret.utf8.count >= 6 {
-      message = message.replacingOccurrences(of: secret, with: "<hidden>")
-      detail = detail?.replacingOccurrences(of: secret, with: "<hidden>")
+      message = message.replacingExactly(secret, with: "<hidden>")
+      detail = detail?.replacingExactly(secret, with: "<hidden>")
     }
   }
 }

@@ -23,7 +23,7 @@ extension URLRequest {
     let request = try request.resolved(against: baseURL)
     let absolute = try request.absoluteURL()
     // Foundation takes a bracket for an invalid character, and would then escape the existing escapes too.
-    let target = absolute.target.replacingOccurrences(of: "[", with: "%5B").replacingOccurrences(of: "]", with: "%5D")
+    let target = absolute.target.replacingExactly("[", with: "%5B").replacingExactly("]", with: "%5D")
     guard let url = URL(string: absolute.origin.description + target) else {
       throw InvalidRequest("The URL is not valid.")
     }

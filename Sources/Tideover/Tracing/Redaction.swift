@@ -162,7 +162,7 @@ struct Redaction {
     guard text.utf8.count >= Self.minSearchedLength else { return text }
     var text = text
     for secret in secrets where secret.utf8.count <= text.utf8.count {
-      text = text.replacingOccurrences(of: secret, with: Self.mark)
+      text = text.replacingExactly(secret, with: Self.mark)
     }
     guard text.contains("eyJ") else { return text }
     return text.replacingOccurrences(of: "eyJ[A-Za-z0-9_.-]{16,}", with: Self.mark, options: .regularExpression)

@@ -108,6 +108,6 @@ public struct Wording: Sendable {
   }
 
   func text(_ phrase: Phrase, count: Int) -> String {
-    self[phrase].replacingOccurrences(of: "{count}", with: "\(count)")
+    self[phrase].replacingExactly("{count}", with: "\(count)")
   }
 }

@@ -126,6 +126,12 @@ struct DecodingTests {
     #expect(failure.delivery == .unknown)
   }
 
+  @Test func aQuotedSecretIsHiddenWhateverFollowsIt() async throws {
+    let request = Fetch.get("/").header("Authorization", "Bearer s3cr3t-token")
+    let failure = try await run(request, .json(#"{"message":"bad s3cr3t-token\u0301"}"#, status: 401)).failure()
+    #expect(failure.message == "bad <hidden>\u{301}")
+  }
+
   @Test func errorTextHidesSecretsThatTheServerQuotes() async throws {
     let request = Fetch.get("/?key=querysecret").header("Authorization", "Bearer s3cr3t-token")
     let failure = try await run(request, .json(#"{"message":"bad s3cr3t-token\u001b[2J"}"#, status: 401)).failure()
