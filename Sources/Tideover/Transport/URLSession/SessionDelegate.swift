@@ -7,6 +7,13 @@ import FoundationNetworking
 
 /// Passes URLSession's callbacks to the exchange that each belongs to.
 final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
+  /// Linux's URLSession can trap if it is cancelled while it reads a file. There a refused upload fails at its end.
+  #if canImport(Darwin)
+  private static let canCancelUploads: Bool = true
+  #else
+  private static let canCancelUploads: Bool = false
+  #endif
+
   let options: TransportOptions
 
   private let exchanges: Locked<[Int: SessionExchange]> = Locked([:])
@@ -42,7 +49,7 @@ final class SessionDelegate: NSObject, URLSessionDataDelegate, Sendable {
     totalBytesExpectedToSend: Int64
   ) {
     let goesOn = exchange(for: task)?.sent(bytes: Int(clamping: bytesSent), total: Int(clamping: totalBytesSent))
-    if goesOn == false { task.cancel() }
+    if goesOn == false, Self.canCancelUploads { task.cancel() }
   }
 
   func urlSession(
