@@ -69,7 +69,7 @@ extension CommandQueue {
     let count = submission.prerequisites.count + (looksUp ? 1 : 0)
     engine.send(.submit(record, prerequisites: count, doubt: doubt, parent: submission.parent))
     if count > 0 { follow(submission.prerequisites, of: record) { if looksUp { worker.lookUp(for: record) } } }
-    logWait(of: handle)
+    logWait(of: handle, isNew: true)
     return handle
   }
 
@@ -83,8 +83,9 @@ extension CommandQueue {
     return true
   }
 
-  func logWait(of handle: AnyCommandHandle) {
-    guard let log = pipeline.log, let wait = handle.currentWait else { return }
+  /// A command that `isNew` may have failed once already, on another thread, which then logs that wait itself.
+  func logWait(of handle: AnyCommandHandle, isNew: Bool = false) {
+    guard let log = pipeline.log, let wait = handle.currentWait, !isNew || handle.attempts == 0 else { return }
     let time = wait.until.map { String(format: ", %.1f s", $0.timeIntervalSince(pipeline.clock.date)) }
     log.note("waits for \(wait.reason)\(time ?? "")", command: handle.id)
   }
