@@ -11,6 +11,7 @@ package final class AppProcess: Sendable {
 
   package let system: any OperatingSystem
   package let clock: any RecoveryClock
+  package let tracker: WorkTracker
   package let time: BackgroundTime
   package let wakes: BackgroundWakes
   package let events: Broadcast<ProcessEvent> = Broadcast()
@@ -19,11 +20,10 @@ package final class AppProcess: Sendable {
 
   private let watch: Registration
 
-  package var tracker: WorkTracker { (clock as? any TestClock)?.tracker ?? .none }
-
   package init(on system: any OperatingSystem, clock: any RecoveryClock) {
     self.system = system
     self.clock = clock
+    tracker = (clock as? any TestClock)?.tracker ?? .none
     time = BackgroundTime(on: system, clock: clock)
     wakes = BackgroundWakes(clock: clock)
     watch = system.observe { [time, events] event in

@@ -26,7 +26,7 @@ final class Daemon: @unchecked Sendable {
   /// Whether any request is waiting for access to the local network.
   let isDenied: LiveValue<Bool> = LiveValue(false)
 
-  /// How many are.
+  /// How many requests are waiting for access to the local network.
   var deniedRequests: Int = 0 { didSet { isDenied.set(deniedRequests > 0) } }
 
   init(

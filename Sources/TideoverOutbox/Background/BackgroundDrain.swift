@@ -86,16 +86,20 @@ final class BackgroundDrain: Sendable {
   /// A burst of changes costs two looks.
   private func lookSoon() {
     let wasLooking = state.withLock { state in
-      defer { (state.isLooking, state.needsLook) = (true, true) }
-      return state.isLooking
+      let wasLooking = state.isLooking
+      state.isLooking = true
+      state.needsLook = true
+      return wasLooking
     }
     guard !wasLooking else { return }
     process.tracker.start { [self] in while takeTurnToLook() { await look() } }
   }
 
+  /// Returns whether another look has been asked for. If not, the looking is over.
   private func takeTurnToLook() -> Bool {
     state.withLock { state in
-      (state.isLooking, state.needsLook) = (state.needsLook, false)
+      state.isLooking = state.needsLook
+      state.needsLook = false
       return state.isLooking
     }
   }

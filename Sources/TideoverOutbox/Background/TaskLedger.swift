@@ -26,7 +26,7 @@ final class TaskLedger: @unchecked Sendable {
   private let process: AppProcess
   private let queue: DispatchQueue = DispatchQueue(label: "tideover.tasks")
   private var system: (any SystemSession)?
-  /// By entry.
+  /// Each entry's task, by the entry's id.
   private var items: [String: Item] = [:]
   private var entryByTask: [String: String] = [:]
   /// The entries whose tasks have ended, and that have been neither settled nor sent again.

@@ -22,7 +22,7 @@ extension BackgroundTransfers {
 
   /// One download or upload, as it was when it was read.
   public struct Transfer: Sendable, Identifiable {
-    /// Its name.
+    /// The id that `download` or `upload` returned.
     public let id: String
     /// Where it stands. An upload is `unknown` if it may have been applied, and cannot be sent again safely.
     public let state: OutboxEntry.State

@@ -73,7 +73,7 @@ public final class FakePhone: Sendable {
   /// Lets a suspended app run in the background after `duration`, as the system does when transfers have ended.
   public func wakeApp(after duration: Duration = .zero) async { await resume(after: duration, isVisible: false) }
 
-  /// Ends the app without warning, as when memory is short. Its background transfers go on.
+  /// Suspends the app and then ends it, as when memory is short. Its background transfers go on.
   public func killApp() async {
     await suspendApp()
     endProcess()
